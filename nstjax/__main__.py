@@ -1,0 +1,5 @@
+import sys
+
+from nstjax.cli.main import main
+
+sys.exit(main())

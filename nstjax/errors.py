@@ -1,0 +1,21 @@
+"""The errors that are the user's to fix, and that the command line reports in one line."""
+
+
+class NstjaxError(Exception):
+    """Base of the errors below."""
+
+
+class InputError(NstjaxError, ValueError):
+    """A file, array or option cannot be used. The message names it."""
+
+
+class DivergenceError(NstjaxError, FloatingPointError):
+    """A loss is not finite. The message names the step and the term."""
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C ended the work. Pictures that were begun have been saved, and are in `pictures`."""
+
+    def __init__(self, pictures: list) -> None:
+        super().__init__()
+        self.pictures = pictures

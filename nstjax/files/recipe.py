@@ -1,0 +1,65 @@
+"""How a result was made. It is stored in the result, and names no file or folder."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, Any
+
+import pydantic
+from PIL import ExifTags
+
+from nstjax.errors import InputError
+from nstjax.files.reading import open_image
+
+FORMAT_VERSION = 1
+
+
+class Fingerprint(pydantic.BaseModel, frozen=True):
+    sha256: Annotated[str, pydantic.Field(pattern="^[0-9a-f]{64}$")]
+    bytes: int
+
+    @classmethod
+    def of(cls, path: Path) -> "Fingerprint":
+        with path.open("rb") as file:
+            return cls(sha256=hashlib.file_digest(file, "sha256").hexdigest(), bytes=file.tell())
+
+    def find(self, candidates: Iterable[Path]) -> Path | None:
+        sized = (
+            path for path in candidates if path.is_file() and path.stat().st_size == self.bytes
+        )
+        return next((path for path in sized if self.of(path) == self), None)
+
+
+class Recipe(pydantic.BaseModel, frozen=True):
+    """An input that was not a file has no fingerprint. `files` holds options that name files."""
+
+    nstjax_recipe: int = FORMAT_VERSION
+    method: str
+    options: dict[str, Any]
+    content: Fingerprint | None
+    styles: list[Fingerprint | None]
+    masks: list[Fingerprint | None]
+    files: dict[str, Fingerprint]
+    stopped_after: pydantic.PositiveInt | None
+    bit_depth: int
+    made_with: dict[str, str]
+
+    def text(self) -> str:
+        return json.dumps(self.model_dump(mode="json"))
+
+
+def read_recipe(path: Path) -> Recipe:
+    with open_image(path) as image:
+        text = image.getexif().get(ExifTags.Base.ImageDescription, "")
+    try:
+        fields = json.loads(text)
+        version = int(fields["nstjax_recipe"])
+    except (ValueError, TypeError, KeyError):
+        raise InputError(f"{path}: holds no nstjax recipe (editors often remove it)") from None
+    if version > FORMAT_VERSION:
+        raise InputError(f"{path}: its recipe has format {version}; upgrade nstjax to read it")
+    try:
+        return Recipe.model_validate(fields)
+    except pydantic.ValidationError as error:
+        raise InputError(f"{path}: its recipe is damaged at {error.errors()[0]['loc']}") from None

@@ -1,0 +1,114 @@
+"""Checks where a result will go, and writes it with an sRGB tag and its recipe."""
+
+import dataclasses
+import io
+import tempfile
+import warnings
+import zlib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import imagecodecs
+import numpy as np
+from PIL import ExifTags, Image, PngImagePlugin
+
+from nstjax.errors import InputError
+from nstjax.files.atomic import write_atomically
+from nstjax.files.color import SRGB_PROFILE
+
+_JPEG = {"format": "JPEG", "quality": 95, "subsampling": 0}
+_TIFF = {"format": "TIFF", "compression": "tiff_adobe_deflate"}
+_SETTINGS: dict[str, dict[str, Any]] = {
+    ".png": {"format": "PNG"},
+    ".jpg": _JPEG,
+    ".jpeg": _JPEG,
+    ".webp": {"format": "WEBP", "quality": 95},
+    ".avif": {"format": "AVIF", "quality": 90, "subsampling": "4:4:4"},
+    ".tif": _TIFF,
+    ".tiff": _TIFF,
+}
+_DEEP_SUFFIXES = (".png", ".tif", ".tiff")
+_LONGEST_SIDE = {"JPEG": 65_500, "WEBP": 16_383, "AVIF": 32_768}
+_PNG_HEADER_BYTES = 33
+
+
+@dataclasses.dataclass(frozen=True)
+class Output:
+    path: Path
+    overwrite: bool = False
+    bit_depth: int = 8
+
+    @property
+    def _settings(self) -> dict[str, Any]:
+        return _SETTINGS[self.path.suffix.lower()]
+
+    def at_most(self, bit_depth: int) -> "Output":
+        """With that depth, if the format has it."""
+        deep = self.path.suffix.lower() in _DEEP_SUFFIXES
+        return dataclasses.replace(self, bit_depth=bit_depth if deep else 8)
+
+    def check(self, inputs: Iterable[Path] = ()) -> None:
+        """Refuse now whatever would fail, or destroy something, after the work is done."""
+        path = self.path
+        if path.suffix.lower() not in _SETTINGS:
+            raise InputError(f"{path}: the output must end in one of {', '.join(_SETTINGS)}")
+        if self.bit_depth not in (8, self.at_most(16).bit_depth):
+            raise InputError(f"{path}: --bit-depth must be 8, or 16 for PNG and TIFF")
+        try:
+            if path.is_dir():
+                raise InputError(f"{path}: is a folder")
+            if path.exists() and any(i.exists() and path.samefile(i) for i in inputs):
+                raise InputError(f"{path}: is also an input; choose another output")
+            if path.exists() and not self.overwrite:
+                raise InputError(f"{path}: already exists (--overwrite replaces it)")
+            tempfile.TemporaryFile(dir=path.parent).close()
+        except OSError as error:
+            raise InputError(f"{path}: cannot write in {path.parent}: {error.strerror}") from error
+
+    def check_size(self, size: tuple[int, int]) -> None:
+        if max(size) > (limit := _LONGEST_SIDE.get(self._settings["format"], max(size))):
+            raise InputError(f"{self.path}: this format holds at most {limit} pixels a side")
+
+    def write(self, pixels: np.ndarray, description: str) -> Path:
+        """Save RGB or RGBA floats, with ASCII text as EXIF description. Returns where they went."""
+        if pixels.shape[2] == 4 and self._settings["format"] == "JPEG":
+            warnings.warn(f"{self.path}: JPEG has no alpha; the background is white", stacklevel=2)
+            pixels = 1 + (pixels[..., :3] - 1) * pixels[..., 3:]
+        samples = np.rint(pixels.clip(0, 1) * (2**self.bit_depth - 1))
+        data = self._encode(samples.astype(f"uint{self.bit_depth}"), description)
+        path = self.path
+        while path.exists() and not self.overwrite:
+            path = path.with_stem(f"{path.stem}-new")
+        if path != self.path:
+            warnings.warn(f"{self.path} appeared meanwhile; saving as {path}", stacklevel=2)
+        try:
+            write_atomically(path, data)
+        except OSError as error:
+            raise InputError(f"{path}: cannot be written: {error.strerror}") from error
+        return path
+
+    def _encode(self, samples: np.ndarray, description: str) -> bytes:
+        exif = Image.Exif()
+        exif[ExifTags.Base.ImageDescription] = description
+        file = io.BytesIO()
+        if self.bit_depth == 8:
+            image = Image.fromarray(samples)
+            image.save(file, exif=exif, icc_profile=SRGB_PROFILE, **self._settings)
+        elif self._settings["format"] == "TIFF":
+            return imagecodecs.tiff_encode(
+                samples,
+                photometric="rgb",
+                extrasample="unassalpha" if samples.shape[2] == 4 else None,
+                compression="adobe_deflate",
+                iccprofile=SRGB_PROFILE,
+                description=description,
+            )
+        else:
+            # Pillow cannot write 16-bit colour, and imagecodecs cannot write PNG metadata.
+            png = imagecodecs.png_encode(samples)
+            file.write(png[:_PNG_HEADER_BYTES])
+            PngImagePlugin.putchunk(file, b"iCCP", b"sRGB\0\0", zlib.compress(SRGB_PROFILE))
+            PngImagePlugin.putchunk(file, b"eXIf", exif.tobytes().removeprefix(b"Exif\0\0"))
+            file.write(png[_PNG_HEADER_BYTES:])
+        return file.getvalue()

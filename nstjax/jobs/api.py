@@ -1,0 +1,107 @@
+"""`nstjax.stylize`: turns one picture, a batch or a folder into tasks."""
+
+import collections
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from nstjax.errors import InputError
+from nstjax.files.reading import Source, pictures_in
+from nstjax.files.writing import Output
+from nstjax.jobs.stylize import Task, run_tasks
+from nstjax.methods import DEFAULT_METHOD, DEFAULT_PRESET, find_method
+
+
+def stylize(
+    content: Source,
+    style: Source | Sequence[Source] | None = None,
+    *,
+    method: str = DEFAULT_METHOD,
+    preset: str = DEFAULT_PRESET,
+    masks: Source | Sequence[Source] | None = None,
+    output: str | Path | None = None,
+    overwrite: bool = False,
+    bit_depth: int = 8,
+    devices: int | None = None,
+    progress: bool = False,
+    **options: Any,
+) -> Any:
+    """Paint `content` in `style`, and return float32 RGB from 0 to 1, with the content's alpha.
+
+    Pictures are paths, Pillow images or arrays of height x width x channels, as uint8, uint16 or
+    floats from 0 to 1. A list of styles is a blend or, with as many `masks`, a style per region.
+    `options` are the method's, as `nstjax stylize --help` lists them.
+
+    A list of contents gives a list, and an array with a leading batch axis such an array; a style
+    or mask with that axis is paired with it. A folder is painted into the folder `output`, and
+    gives None. The pictures are spread over the devices.
+    """
+    chosen = find_method(method)
+    settings = chosen.configure(preset, options)
+    styles, masks = _listed(style), _listed(masks)
+    for source in (*styles, *masks):
+        if _is_folder(source):
+            raise InputError(f"{source}: is a folder; name the pictures in it")
+
+    if _is_folder(content):
+        if output is None:
+            raise InputError(f"{content}: a folder needs an output folder")
+        tasks = [
+            Task(path, styles, masks, Output(target, overwrite, bit_depth))
+            for path, target in _folder_plan(Path(content), Path(output)).items()
+        ]
+        run_tasks(tasks, chosen, settings, devices, progress, keep_going=True)
+        return None
+
+    many = _is_batch(content) or isinstance(content, list | tuple)
+    contents = list(content) if many else [content]
+    if many and (output is not None or not contents):
+        raise InputError("content: a batch must not be empty, and takes no single output file")
+    for source in filter(_is_batch, (*styles, *masks)):
+        if len(source) != len(contents):
+            raise InputError(
+                f"a batch of {len(source)} styles or masks for {len(contents)} contents"
+            )
+    target = None if output is None else Output(Path(output), overwrite, bit_depth)
+    tasks = [
+        Task(one, _members(styles, index), _members(masks, index), target)
+        for index, one in enumerate(contents)
+    ]
+    pictures = run_tasks(tasks, chosen, settings, devices, progress)
+    return np.stack(pictures) if _is_batch(content) else pictures if many else pictures[0]
+
+
+def _listed(sources: Source | Sequence[Source] | None) -> list[Source]:
+    if sources is None:
+        return []
+    return list(sources) if isinstance(sources, list | tuple) else [sources]
+
+
+def _is_folder(source: Source) -> bool:
+    return isinstance(source, str | os.PathLike) and os.path.isdir(source)
+
+
+def _is_batch(source: Source) -> bool:
+    return getattr(source, "ndim", None) == 4
+
+
+def _members(sources: list[Source], index: int) -> list[Source]:
+    return [source[index] if _is_batch(source) else source for source in sources]
+
+
+def _folder_plan(folder: Path, output: Path) -> dict[Path, Path]:
+    """a.jpg becomes a.png, or a.jpg.png where names would collide. Creates the output folder."""
+    paths = pictures_in(folder)
+    if not paths:
+        raise InputError(f"{folder}: holds no pictures")
+    if output.exists() and output.samefile(folder):
+        raise InputError(f"{output}: is also the input; choose another output folder")
+    try:
+        output.mkdir(exist_ok=True)
+    except OSError as error:
+        raise InputError(f"{output}: cannot be made a folder: {error.strerror}") from error
+    uses = collections.Counter(name.casefold() for p in paths for name in (p.stem, p.name))
+    return {p: output / f"{p.stem if uses[p.stem.casefold()] == 1 else p.name}.png" for p in paths}

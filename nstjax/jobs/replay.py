@@ -1,0 +1,58 @@
+"""Remakes a result from the recipe in it."""
+
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from nstjax.errors import InputError
+from nstjax.files.recipe import Fingerprint, read_recipe
+from nstjax.files.writing import Output
+from nstjax.jobs import input_index
+from nstjax.jobs.stylize import Task, environment, run_tasks
+from nstjax.methods import DEFAULT_PRESET, find_method
+
+
+def replay(
+    result: str | Path,
+    *,
+    output: str | Path | None = None,
+    inputs: Sequence[str | Path] = (),
+    overwrite: bool = False,
+    progress: bool = False,
+) -> np.ndarray:
+    """Remake `result`. Its inputs are looked for where they were, in `inputs`, and beside it."""
+    result = Path(result)
+    recipe = read_recipe(result)
+    places = [*map(Path, inputs), result.parent, Path()]
+
+    def locate(role: str, fingerprint: Fingerprint | None) -> Path:
+        if fingerprint is None:
+            raise InputError(f"{result}: its {role} was not a file, so it cannot be replayed")
+        if path := input_index.locate(fingerprint, places):
+            return path
+        raise InputError(
+            f"{result}: its {role} ({fingerprint.bytes:,} bytes, SHA-256 {fingerprint.sha256[:12]}) "
+            "has moved or changed; name the file or its folder with --inputs"
+        )
+
+    method = find_method(recipe.method)
+    files = {name: locate(name, fingerprint) for name, fingerprint in recipe.files.items()}
+    options = method.configure(DEFAULT_PRESET, recipe.options | files)
+    target = Output(Path(output), overwrite) if output else None
+    if target:
+        target = target.at_most(recipe.bit_depth)
+        target.check([result])
+    task = Task(
+        locate("content", recipe.content),
+        [locate("style", style) for style in recipe.styles],
+        [locate("mask", mask) for mask in recipe.masks],
+        target,
+        recipe.stopped_after,
+    )
+    if recipe.made_with != environment():
+        warnings.warn(
+            f"{result} was made with {recipe.made_with}: details will differ", stacklevel=2
+        )
+    return run_tasks([task], method, options, progress=progress)[0]

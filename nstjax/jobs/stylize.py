@@ -1,0 +1,176 @@
+"""Stylises pictures: checks everything first, then paints on all devices and saves."""
+
+import dataclasses
+import logging
+import os
+import threading
+from collections.abc import Callable, Sequence
+from importlib.metadata import version
+from pathlib import Path
+from typing import NamedTuple
+
+import jax
+import numpy as np
+
+from nstjax.errors import InputError, Interrupted, NstjaxError
+from nstjax.files.reading import Source, load_picture
+from nstjax.files.recipe import Fingerprint, Recipe
+from nstjax.files.writing import Output
+from nstjax.jobs import input_index
+from nstjax.jobs.progress import progress_bar, stop_requests
+from nstjax.methods import controls
+from nstjax.methods.base import Controls, Inputs, Method, Painter
+from nstjax.picture import Picture, Size, scaled
+from nstjax.runtime import cache, devices
+
+_log = logging.getLogger(__name__)
+
+
+class Task(NamedTuple):
+    """One picture to make. `limit` ends it after that many steps, as an interruption did."""
+
+    content: Source
+    styles: Sequence[Source]
+    masks: Sequence[Source] = ()
+    output: Output | None = None
+    limit: int | None = None
+
+
+def run_tasks(
+    tasks: Sequence[Task],
+    method: Method,
+    options: Controls,
+    device_count: int | None = None,
+    progress: bool = False,
+    keep_going: bool = False,
+) -> list[np.ndarray]:
+    """The pictures; or, with `keep_going`, none kept in memory, and failures raised at the end."""
+    sources = {id(s): s for task in tasks for s in (task.content, *task.styles, *task.masks)}
+    paths = [Path(source) for source in sources.values() if _is_path(source)]
+    for task in tasks:
+        _shares(task, options)
+        if task.output:
+            task.output.check(paths)
+    guides = {
+        id(source): load_picture(source, role)
+        for role, group in (("style", lambda t: t.styles), ("mask", lambda t: t.masks))
+        for source in {id(s): s for task in tasks for s in group(task)}.values()
+    }
+    found = devices.find_devices(device_count)
+    cache.keep_compiled_programs()
+    failures: list[NstjaxError] = []
+
+    with stop_requests() as stop, progress_bar(len(tasks), progress) as advance:
+        job = _Job(method, options, method.painter(options), guides, stop, advance)
+
+        def work(task: Task) -> np.ndarray | None:
+            try:
+                picture = None if stop.is_set() else job.run(task)
+            except NstjaxError as error:
+                if not keep_going:
+                    raise
+                _log.error("%s", error)
+                failures.append(error)
+            return None if keep_going else picture
+
+        pictures = [p for p in devices.spread(work, tasks, found) if p is not None]
+    if stop.is_set():
+        raise Interrupted(pictures)
+    if failures:
+        raise InputError(f"{len(failures)} of {len(tasks)} pictures failed, as listed above")
+    return pictures
+
+
+@dataclasses.dataclass(frozen=True)
+class _Job:
+    """What the tasks of one call share."""
+
+    method: Method
+    options: Controls
+    painter: Painter
+    guides: dict[int, Picture]
+    stop: threading.Event
+    advance: Callable[[float], None]
+
+    def run(self, task: Task) -> np.ndarray:
+        styles, masks = (tuple(self.guides[id(s)] for s in g) for g in (task.styles, task.masks))
+        content = load_picture(task.content, "content")
+        inputs = Inputs(content, styles, _shares(task, self.options), masks)
+        size = self._size(content)
+        if task.output:
+            task.output.check_size(size)
+        # Made first, so that it describes the files as they were read.
+        recipe = self._recipe(task, size, task.output) if task.output else None
+        picture, steps = self._paint(inputs, size, task.limit)
+        if task.output and recipe:
+            text = recipe.model_copy(update={"stopped_after": steps}).text()
+            _log.info("Saved %s", task.output.write(picture, text))
+        return picture
+
+    def _size(self, content: Picture) -> Size:
+        if self.options.size:
+            return scaled(content.size, self.options.size / max(content.size))
+        return self.painter.size_for(content.size)
+
+    def _paint(
+        self, inputs: Inputs, size: Size, limit: int | None
+    ) -> tuple[np.ndarray, int | None]:
+        """The picture, and how many steps were taken if they were not all."""
+        self.painter.check(inputs, size)
+        if self.options.strength == 0:
+            self.advance(1)
+            return inputs.content.canvas(size).pixels, None
+        shrunk = not self.options.size and size != inputs.content.size
+        note = f" (reduced to suit it; --size {max(inputs.content.size)} is full size)" * shrunk
+        device = jax.numpy.zeros(()).device.device_kind
+        drafts = self.painter.paint(inputs, size, limit)
+        _log.info("Painting %s at %dx%d on %s%s", inputs.content.name, *size[::-1], device, note)
+        reported = 0.0
+        for draft in drafts:
+            self.advance(draft.progress - reported)
+            reported = draft.progress
+            if self.stop.is_set():
+                break
+        picture = controls.finish(draft.image(), inputs, self.options.keep_colors)
+        return picture, draft.steps if draft.progress < 1 else None
+
+    def _recipe(self, task: Task, size: Size, output: Output) -> Recipe:
+        options = self.options.model_dump() | {"size": max(size)}
+        files = {name: options.pop(name) for name, v in self.options if isinstance(v, Path)}
+        return Recipe(
+            method=self.method.name,
+            options=options,
+            content=_fingerprint(task.content),
+            styles=[_fingerprint(style) for style in task.styles],
+            masks=[_fingerprint(mask) for mask in task.masks],
+            files={name: input_index.remember(path) for name, path in files.items()},
+            stopped_after=None,
+            bit_depth=output.bit_depth,
+            made_with=environment(),
+        )
+
+
+def environment() -> dict[str, str]:
+    """What must be the same for a recipe to give the very same pixels."""
+    packages = {name: version(name) for name in ("nstjax", "jax")}
+    return packages | {"device": jax.local_devices()[0].device_kind}
+
+
+def _is_path(source: Source) -> bool:
+    return isinstance(source, str | os.PathLike)
+
+
+def _fingerprint(source: Source) -> Fingerprint | None:
+    return input_index.remember(Path(source)) if _is_path(source) else None
+
+
+def _shares(task: Task, options: Controls) -> tuple[float, ...]:
+    count = len(task.styles)
+    weights = (1.0,) * count if options.style_weights is None else options.style_weights
+    if len(weights) != count:
+        raise InputError(f"--style-weights: {len(weights)} given for {count} styles")
+    if count and not sum(weights):
+        raise InputError("--style-weights: at least one must be above 0")
+    if len(task.masks) not in (0, count):
+        raise InputError(f"--masks: {len(task.masks)} given for {count} styles; give one for each")
+    return tuple(weight / sum(weights) for weight in weights)

@@ -1,0 +1,89 @@
+"""The options of `gatys`, and its presets."""
+
+from pathlib import Path
+from typing import Literal
+
+import pydantic
+from pydantic import Field
+
+from nstjax.errors import InputError
+from nstjax.methods.base import Controls, Weight, flag
+from nstjax.vgg_layout import VGG_DEPTHS, Pooling, vgg_layers
+
+
+class GatysOptions(Controls):
+    steps: int = Field(40, ge=1, le=10**6, description="evaluations of the loss at the full size")
+    coarsest: int = Field(
+        128, ge=0, description="first solve at halved sizes down to this longer side; 0 for none"
+    )
+    start: Literal["recolored", "content", "noise"] = Field(
+        "recolored",
+        description="the first image; 'recolored' is the content in the style's colours",
+    )
+    optimizer: Literal["lbfgs", "adam"] = Field("lbfgs", description="how the loss is minimised")
+    learning_rate: float = Field(0.02, gt=0, le=1, description="of Adam, in pixel values of 0 to 1")
+
+    style_loss: Literal["wasserstein", "gram", "mean-variance", "patch"] = Field(
+        "wasserstein", description="how the style's features are compared"
+    )
+    style_layers: tuple[str, ...] = Field(
+        ("relu1_1", "relu2_1", "relu3_1", "relu4_1", "relu5_1"),
+        min_length=1,
+        description="VGG layers of the style loss",
+    )
+    style_loss_weight: Weight = Field(1.0, description="of the style loss, at strength 1")
+    layer_decay: float = Field(
+        1.0, gt=0, le=100, description="factor on the style loss for each deeper VGG block"
+    )
+    content_layers: tuple[str, ...] = Field(
+        ("relu4_2",), min_length=1, description="VGG layers of the content loss"
+    )
+    content_weight: Weight = Field(0.7, description="of the content loss; 0 synthesises a texture")
+    tv_weight: Weight = Field(1.0, description="of the total variation, which smooths")
+    relative: bool = Field(True, description="divide each loss by the size of its target")
+
+    encoder: Literal["vgg16", "vgg19"] | Path = Field(
+        "vgg16", union_mode="left_to_right", description="vgg16, vgg19 or a file of weights"
+    )
+    pooling: Pooling = Field("max", description="between VGG's blocks")
+    padding: Literal["edge", "reflect", "zeros"] = Field("reflect", description="of VGG's layers")
+
+    @property
+    def layers(self) -> tuple[str, ...]:
+        return (*self.style_layers, *self.content_layers)
+
+    def check_layers(self, depth: int) -> None:
+        known = vgg_layers(depth)
+        for option in ("style_layers", "content_layers"):
+            if unknown := [name for name in getattr(self, option) if name not in known]:
+                choices = ", ".join(known)
+                raise InputError(f"{flag(option)}: choose from {choices}, not {unknown[0]!r}")
+
+    @pydantic.model_validator(mode="after")
+    def _layers_exist(self) -> "GatysOptions":
+        # A file's depth is known only once it is read.
+        self.check_layers(VGG_DEPTHS.get(str(self.encoder), 19))
+        return self
+
+
+_REFERENCE = GatysOptions(
+    steps=100,
+    coarsest=0,
+    style_loss="gram",
+    style_loss_weight=1e5,
+    layer_decay=1,
+    content_layers=("relu4_2",),
+    content_weight=1,
+    tv_weight=0,
+    relative=False,
+    padding="zeros",
+)
+
+PRESETS = {
+    "default": GatysOptions(),
+    "paper": _REFERENCE.model_copy(
+        update={"steps": 500, "start": "noise", "pooling": "average", "style_loss_weight": 1e6}
+    ),
+    "reference": _REFERENCE,
+    "texture": GatysOptions(start="noise", content_weight=0),
+}

@@ -1,0 +1,141 @@
+"""Runs `gatys` on one picture, from coarse to fine."""
+
+import functools
+import math
+import warnings
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from nstjax.errors import InputError
+from nstjax.files.vgg import load_vgg
+from nstjax.methods import controls
+from nstjax.methods.base import Draft, Inputs
+from nstjax.methods.gatys.objective import GatysObjective, Style, build_objective
+from nstjax.methods.gatys.options import GatysOptions
+from nstjax.modules import Encoder
+from nstjax.optimize.descent import descend
+from nstjax.picture import Canvas, Picture, Size, scaled
+from nstjax.runtime.devices import memory_bytes
+
+_CPU_SIDE, _ACCELERATOR_SIDE = 512, 1024
+_SMALLEST_SIDE = 48  # One patch in the deepest block.
+_BYTES_PER_PIXEL = 2200
+_STALLED_STEPS = 25
+
+
+class Stage(NamedTuple):
+    size: Size
+    steps: int
+
+    @property
+    def cost(self) -> int:
+        # Reading the kernels takes about as long as this many more pixels would.
+        return self.steps * (math.prod(self.size) + 10_000)
+
+
+def plan_stages(size: Size, options: GatysOptions) -> list[Stage]:
+    """Each halving has a quarter of the pixels, and gets half as many steps again."""
+    stages = [Stage(size, options.steps)]
+    while 0 < options.coarsest <= max(stages[0].size) / 2:
+        halvings = len(stages)
+        stages.insert(0, Stage(scaled(size, 0.5**halvings), round(options.steps * 1.5**halvings)))
+    return stages
+
+
+class GatysPainter:
+    def __init__(self, options: GatysOptions) -> None:
+        self._options = options
+        self._encoders: dict[jax.Device, Encoder] = {}
+
+    def size_for(self, content: Size) -> Size:
+        side = _CPU_SIDE if jax.default_backend() == "cpu" else _ACCELERATOR_SIDE
+        return scaled(content, min(1, side / max(content)))
+
+    def check(self, inputs: Inputs, size: Size) -> None:
+        options = self._options
+        if not inputs.styles and options.content_weight > 0:
+            raise InputError("STYLE: gatys needs a style picture (or --preset texture)")
+        styles = [controls.style_size(s, size, options.style_scale) for s in inputs.styles]
+        pixels = max(math.prod(max(n, _SMALLEST_SIDE) for n in s) for s in (size, *styles))
+        needed, free = pixels * _BYTES_PER_PIXEL, memory_bytes()
+        if needed > free:
+            raise InputError(
+                f"--size {max(size)} at --style-scale {options.style_scale:g} needs about "
+                f"{needed / 1e9:.0f} GB and {free / 1e9:.0f} GB are free; "
+                f"--size {int(max(size) * math.sqrt(0.9 * free / needed))} fits"
+            )
+
+    def paint(self, inputs: Inputs, size: Size, limit: int | None) -> Iterator[Draft]:
+        options = self._options
+        if not inputs.styles:
+            inputs = inputs._replace(styles=(inputs.content,), shares=(1.0,))
+        stages = plan_stages(size, options)
+        done, spent, total = 0, 0.0, sum(stage.cost for stage in stages)
+        image = None
+        for stage in stages:
+            steps = stage.steps if limit is None else min(stage.steps, limit - done)
+            if steps <= 0:
+                return
+            objective, first = self.prepare(inputs, stage.size)
+            start = _padded(first if image is None else _resized(image, stage.size))
+            descent = descend(objective, start, steps, options.optimizer, options.learning_rate)
+            for step, best in descent:
+                image = best.image[: stage.size[0], : stage.size[1]]
+                progress = (spent + stage.cost * step / stage.steps) / total
+                yield Draft(done + step, progress, functools.partial(_resized, image, size))
+            done, spent = done + steps, spent + stage.cost
+        if steps - best.step >= max(_STALLED_STEPS, steps // 2):
+            message = (
+                f"the loss stopped falling at step {best.step} of {steps}; keeping that picture"
+            )
+            warnings.warn(message, stacklevel=2)
+
+    def prepare(self, inputs: Inputs, size: Size) -> tuple[GatysObjective, np.ndarray]:
+        """The objective at one size, and the image to start from if there is no coarser result."""
+        options = self._options
+        content = inputs.content.canvas(size)
+        regions = controls.regions(inputs, size) if inputs.masks else None
+        styles, recolored = [], content.rgb
+        for index, (picture, share) in enumerate(zip(inputs.styles, inputs.shares, strict=True)):
+            if share == 0:
+                continue
+            style = picture.canvas(controls.style_size(picture, size, options.style_scale))
+            if options.keep_colors:
+                style = Canvas(controls.recolored(style, content), style.alpha)
+            region = content.alpha
+            if regions is not None:
+                share, region = 1.0, regions[index] * (1 if region is None else region)
+            change = controls.recolored(Canvas(content.rgb, region), style) - content.rgb
+            reach = share if regions is None else regions[index][..., None]
+            recolored = recolored + min(1, options.strength) * reach * change
+            arrays = jax.tree.map(_padded, (style.rgb, style.alpha, region))
+            styles.append(Style(arrays[0], arrays[1], share, arrays[2]))
+        objective = build_objective(self._encoder(), _padded(content.rgb), styles, options)
+        if options.start == "noise":
+            noise = np.random.default_rng(options.seed).normal(0, 0.1, content.rgb.shape)
+            return objective, (recolored.mean((0, 1)) + noise).clip(0, 1).astype(np.float32)
+        return objective, recolored if options.start == "recolored" else content.rgb
+
+    def _encoder(self) -> Encoder:
+        """One copy for each device that asks."""
+        options, device = self._options, jnp.zeros(()).device
+        if device not in self._encoders:
+            encoder = load_vgg(options.encoder)
+            options.check_layers(encoder.network.depth)
+            changes = {"pooling": options.pooling, "padding": options.padding}
+            self._encoders[device] = encoder.frozen(options.layers, **changes)
+        return self._encoders[device]
+
+
+def _padded(array: np.ndarray) -> jax.Array:
+    """Mirror a tiny image until it reaches VGG's deepest layer."""
+    pads = [(0, max(0, _SMALLEST_SIDE - side)) for side in array.shape[:2]]
+    return jax.device_put(np.pad(array, pads + [(0, 0)] * (array.ndim - 2), "symmetric"))
+
+
+def _resized(image: np.ndarray, size: Size) -> np.ndarray:
+    return Picture(image, "draft").canvas(size).rgb

@@ -1,0 +1,1 @@
+"""Pure array functions. Maps are [batch, height, width, channels] unless stated."""

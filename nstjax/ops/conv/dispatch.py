@@ -1,0 +1,104 @@
+"""Chooses between the CPU routines and XLA's own convolution."""
+
+import functools
+
+import jax
+import jax.numpy as jnp
+from jax import Array, lax
+
+from nstjax.ops import resample
+from nstjax.ops.conv import rewrite, routines
+from nstjax.ops.conv.border import Border, Padding
+from nstjax.ops.conv.cpu import Options, convolve3x3
+
+
+@functools.partial(jax.jit, static_argnames=("stride", "padding", "upsample", "relu", "pool"))
+def convolve(
+    x: Array,
+    kernel: Array,
+    bias: Array | None = None,
+    *,
+    stride: int = 1,
+    padding: Padding = "zeros",
+    upsample: bool = False,
+    relu: bool = False,
+    pool: bool = False,
+    prepared: Array | None = None,
+) -> Array:
+    """Nearest x2 upsampling, convolution, bias, ReLU and 2x2 max pooling, in that order.
+
+    The kernel is [side, side, inputs, outputs]. Each edge is padded by (side - 1) // 2, as PyTorch
+    models do. `prepared` is `prepare_kernel(kernel)`, for a kernel that is used many times. The
+    result is float32, and has reverse-mode derivatives of any order.
+    """
+    side, width, inputs, outputs = kernel.shape
+    if x.ndim != 4 or side != width or x.shape[-1] != inputs:
+        raise ValueError(f"cannot convolve a map of shape {x.shape} with a kernel {kernel.shape}")
+    bias = jnp.zeros(outputs) if bias is None else bias
+    options = (stride, padding, upsample, relu, pool)
+    return lax.platform_dependent(
+        *(array.astype(jnp.float32) for array in (x, kernel, bias)),
+        cpu=lambda *arrays: on_cpu(*arrays, prepared, *options),
+        default=lambda *arrays: on_accelerator(*arrays, *options),
+    )
+
+
+def prepare_kernel(kernel: Array) -> Array | None:
+    """The work that `convolve` would repeat for a frozen kernel, or None if there is none."""
+    if jax.default_backend() != "cpu" or kernel.shape[:2] != (3, 3):
+        return None
+    return routines.prepare(kernel)
+
+
+def on_accelerator(
+    x: Array,
+    kernel: Array,
+    bias: Array,
+    stride: int,
+    padding: Padding,
+    upsample: bool,
+    relu: bool,
+    pool: bool,
+) -> Array:
+    """XLA's convolution in bfloat16, or in float32 under `jax.default_matmul_precision`."""
+    exact = jax.config.jax_default_matmul_precision in ("float32", "highest")
+    x, kernel = (array.astype(jnp.float32 if exact else jnp.bfloat16) for array in (x, kernel))
+    x, margin = Border.of(padding, len(kernel)).pad_copies(resample.repeat2x(x) if upsample else x)
+    y = lax.conv_general_dilated(
+        x, kernel, (stride,) * 2, [(margin,) * 2] * 2, dimension_numbers=routines.LAYOUT
+    )
+    y = y.astype(jnp.float32) + bias
+    y = jax.nn.relu(y) if relu else y
+    return resample.max_pool(y) if pool else y
+
+
+def on_cpu(
+    x: Array,
+    kernel: Array,
+    bias: Array,
+    prepared: Array | None,
+    stride: int,
+    padding: Padding,
+    upsample: bool,
+    relu: bool,
+    pool: bool,
+) -> Array:
+    """Everything becomes a matrix product or a 3x3 convolution of stride 1."""
+    side = len(kernel)
+    if upsample and (side, stride) == (3, 1) and padding != "valid":
+        # Reflecting a doubled map repeats the edge of the original.
+        border = Border.of("edge" if padding == "reflect" else padding, side)
+        kernel = rewrite.absorb_upsampling(kernel)
+        y = convolve3x3(x, kernel, jnp.tile(bias, 4), Options(border, relu))
+        y = rewrite.depth_to_space(y, 2)
+    else:
+        x, border = resample.repeat2x(x) if upsample else x, Border.of(padding, side)
+        if (side, stride) == (3, 1):
+            return convolve3x3(x, kernel, bias, Options(border, relu, pool), prepared)
+        if side == 1:
+            y = x[:, ::stride, ::stride] @ kernel[0, 0] + bias
+            y = jax.nn.relu(y) if relu else y
+        else:
+            x, margin = border.pad_copies(x)
+            y = rewrite.convolve_in_blocks(x, kernel, bias, stride, margin, relu)
+    return resample.max_pool(y) if pool else y

@@ -1,0 +1,55 @@
+"""Picks the fastest way to correlate one strip with a 3x3 kernel, by its channel counts."""
+
+import functools
+from collections.abc import Callable
+from typing import NamedTuple
+
+import einops
+import jax
+import jax.numpy as jnp
+from jax import Array, lax
+
+from nstjax.ops.conv import winograd
+
+LAYOUT = ("NHWC", "HWIO", "NHWC")
+
+# With fewer channels than this on one side, Winograd's transforms cost more than they save.
+_THIN = 8
+_THIN_ROWS = 16
+
+
+class Routine(NamedTuple):
+    correlate: Callable[[Array], Array]
+    tile: int
+    tiles_per_strip: int
+
+
+@jax.jit
+def prepare(kernel: Array) -> Array:
+    """The kernel in the form that `choose` takes."""
+    return kernel if min(kernel.shape[2:]) < _THIN else winograd.transform_kernel(kernel)
+
+
+def choose(prepared: Array, transpose: bool) -> Routine:
+    """With `transpose`, the routine for the mirrored kernel with inputs and outputs swapped."""
+    inputs, outputs = prepared.shape[2:]
+    if min(inputs, outputs) >= _THIN:
+        correlate = functools.partial(winograd.correlate, transformed=prepared, transpose=transpose)
+        return Routine(correlate, len(prepared) - 2, winograd.tiles_per_strip(inputs, outputs))
+    kernel = prepared[::-1, ::-1].swapaxes(2, 3) if transpose else prepared
+    return Routine(functools.partial(_correlate_thin, kernel=kernel), _THIN_ROWS, 16)
+
+
+def _correlate_thin(strip: Array, kernel: Array) -> Array:
+    x = einops.rearrange(lax.optimization_barrier(strip), "i b r w c -> (b r) i w c")
+    if kernel.shape[2] < _THIN:
+        y = lax.conv_general_dilated(x, kernel, (1, 1), "VALID", dimension_numbers=LAYOUT)
+    else:
+        # All nine taps in one product, then shifted sums over planes, which vectorise.
+        taps = jnp.einsum("ijck,bhwc->ijkbhw", kernel, x)
+        height, width = x.shape[1] - 2, x.shape[2] - 2
+        shifted = (
+            taps[i, j, ..., i : i + height, j : j + width] for i in range(3) for j in range(3)
+        )
+        y = jnp.moveaxis(lax.optimization_barrier(functools.reduce(lax.add, shifted)), 0, -1)
+    return einops.rearrange(y, "(b r) i w k -> b (r i) w k", b=strip.shape[1])

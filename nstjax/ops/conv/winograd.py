@@ -1,0 +1,107 @@
+"""Winograd's minimal filtering (Lavin and Gray, 2016) for one strip of a feature map.
+
+A strip is [tile + 2, batch, tile rows, width, channels]: the input rows under each row of tiles.
+Every pass is written in the form that XLA's CPU compiler vectorises best; docs/speed.md says why.
+"""
+
+import functools
+from typing import NamedTuple
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+
+_POINTS = (0, 1, -1, 2, -2, 0.5, -0.5)
+TILES_PER_WIDE_STRIP = 256
+
+
+class Transforms(NamedTuple):
+    """In one dimension, correlate(d, g) = output @ ((kernel @ g) * (input @ d))."""
+
+    input: np.ndarray
+    kernel: np.ndarray
+    output: np.ndarray
+
+
+@functools.cache
+def transforms(tile: int, flipped: bool = False) -> Transforms:
+    """Toom-Cook matrices. Flipped ones correlate with the mirror image of the same kernel."""
+
+    def evaluate(terms: int) -> np.ndarray:
+        finite = np.vander(_POINTS[: tile + 1], terms, increasing=True)
+        return np.vstack([finite, np.eye(terms)[-1]])
+
+    input_ = np.linalg.inv(evaluate(tile + 2)).T.round(12)
+    output = evaluate(tile).T
+    if flipped:
+        input_, output = input_[:, ::-1], output[::-1]
+    return Transforms(*(matrix.astype(np.float32) for matrix in (input_, evaluate(3), output)))
+
+
+def tile_size(inputs: int, outputs: int) -> int:
+    """Large tiles save the most arithmetic, but wide layers are bound by reading their kernels."""
+    return 4 if inputs * outputs > 256 * 256 else 6
+
+
+def tiles_per_strip(inputs: int, outputs: int) -> int:
+    """A narrow layer's strip should fit the cache; a wide one's must repay reading the kernel."""
+    return TILES_PER_WIDE_STRIP if inputs * outputs >= 128 * 256 else 50
+
+
+def transform_kernel(kernel: Array) -> Array:
+    """[3, 3, inputs, outputs] to [tile + 2, tile + 2, inputs, outputs]."""
+    matrix = transforms(tile_size(*kernel.shape[2:])).kernel
+    both = _times(np.kron(matrix, matrix), kernel.reshape(9, -1))
+    return both.reshape(len(matrix), len(matrix), *kernel.shape[2:])
+
+
+def correlate(strip: Array, transformed: Array, transpose: bool) -> Array:
+    """One strip's outputs, [batch, rows, width, channels]. Its width is whole tiles plus one."""
+    size = len(transformed)
+    matrices = transforms(size - 2, flipped=transpose)
+    tiles = _to_tiles(strip, matrices.input)
+    batch, rows, columns = tiles.shape[2:5]
+    products = jnp.einsum(
+        "ptk,pck->ptc" if transpose else "ptc,pck->ptk",
+        tiles.reshape(size * size, -1, tiles.shape[-1]),
+        transformed.reshape(size * size, *transformed.shape[2:]),
+    )
+    lines = _times(matrices.output, products.reshape(size, size, batch, rows, columns, -1))
+    # With the position inside the tile next to the channels, each value is read only once.
+    pixels = sum(lines[:, j, ..., None, :] * matrices.output[:, j, None] for j in range(size))
+    return jnp.moveaxis(pixels, 0, 2).reshape(batch, rows * (size - 2), columns * (size - 2), -1)
+
+
+def kernel_products(strip: Array, cotangent: Array) -> Array:
+    """One strip's share of the transformed kernel's gradient. The cotangent has no overlap rows."""
+    matrices = transforms(len(cotangent))
+    left, right = _to_tiles(strip, matrices.input), _to_tiles(cotangent, matrices.output.T)
+    positions = len(strip) ** 2
+    return jnp.einsum(
+        "ptc,ptk->pck",
+        left.reshape(positions, -1, left.shape[-1]),
+        right.reshape(positions, -1, right.shape[-1]),
+    )
+
+
+def kernel_from_products(products: Array, tile: int) -> Array:
+    matrix = transforms(tile).kernel
+    return _times(np.kron(matrix, matrix).T, products).reshape(3, 3, *products.shape[1:])
+
+
+def _to_tiles(strip: Array, matrix: np.ndarray) -> Array:
+    """Apply a transform along both sides of every tile: [size, size, batch, rows, columns, c]."""
+    size, taps = matrix.shape
+    tile = size - 2
+    blocks = lax.optimization_barrier(strip).reshape(*strip.shape[:3], -1, tile, strip.shape[-1])
+    count = blocks.shape[3] - (taps > tile)
+    columns = [blocks[:, :, :, j // tile : j // tile + count, j % tile] for j in range(taps)]
+    lines = [
+        functools.reduce(lax.add, (c * w for c, w in zip(columns, row, strict=True) if w))
+        for row in matrix
+    ]
+    return _times(matrix, lax.optimization_barrier(jnp.stack(lines, axis=1)))
+
+
+def _times(matrix: np.ndarray, array: Array) -> Array:
+    return jnp.tensordot(matrix, array, 1)

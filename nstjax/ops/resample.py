@@ -1,0 +1,28 @@
+"""Changes of resolution."""
+
+import einops
+import jax
+import jax.numpy as jnp
+from jax import Array, lax
+
+
+def repeat2x(x: Array) -> Array:
+    return einops.repeat(x, "b h w c -> b (h 2) (w 2) c")
+
+
+def max_pool(x: Array) -> Array:
+    """2x2, dropping an odd last row or column."""
+    return lax.reduce_window(x, -jnp.inf, lax.max, (1, 2, 2, 1), (1, 2, 2, 1), "VALID")
+
+
+def average_pool(x: Array) -> Array:
+    """2x2, dropping an odd last row or column."""
+    batch, height, width, channels = x.shape
+    blocks = x[:, : height // 2 * 2, : width // 2 * 2]
+    return blocks.reshape(batch, height // 2, 2, width // 2, 2, channels).mean((2, 4))
+
+
+def resize(x: Array, height: int, width: int, method: str = "lanczos3") -> Array:
+    """Antialiased resizing of [..., height, width, channels]."""
+    shape = (*x.shape[:-3], height, width, x.shape[-1])
+    return jax.image.resize(x, shape, method, precision=lax.Precision.HIGHEST)

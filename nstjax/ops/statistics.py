@@ -1,0 +1,82 @@
+"""Statistics of one feature map, [height, width, channels], always in full float32."""
+
+import math
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import Array, lax
+
+# XLA transposes a product's left side in full; in chunks, that copy stays in the cache.
+_CPU_CHUNK_VALUES = 1 << 18
+
+
+class Moments(NamedTuple):
+    mean: Array
+    gram: Array
+
+    @property
+    def covariance(self) -> Array:
+        return self.gram - jnp.outer(self.mean, self.mean)
+
+
+def matmul(a: Array, b: Array) -> Array:
+    return jnp.matmul(a, b, precision=lax.Precision.HIGHEST)
+
+
+@jax.jit
+def moments(features: Array, weights: Array | None = None) -> Moments:
+    """The mean and F F' / N, with positions counted by `weights`, [height, width]."""
+    rows = features.reshape(-1, features.shape[-1]).astype(jnp.float32)
+    if weights is None:
+        return Moments(*(total / len(rows) for total in _sums(rows, None)))
+    shares = lax.stop_gradient(weights / jnp.maximum(weights.sum(), 1e-6)).reshape(-1, 1)
+    return Moments(*_sums(rows, shares))
+
+
+def matrix_power(matrix: Array, exponent: float, floor: float = 1e-6) -> Array:
+    """Of a covariance, with eigenvalues raised to at least `floor` times the largest."""
+    values, vectors = jnp.linalg.eigh(matrix)
+    values = jnp.maximum(values, floor * jnp.maximum(values[-1], 1e-12))
+    return matmul(vectors * values**exponent, vectors.T)
+
+
+def _direct_sums(rows: Array, shares: Array | None) -> tuple[Array, Array]:
+    weighted = rows if shares is None else rows * shares
+    return weighted.sum(0), matmul(weighted.T, rows)
+
+
+def _chunked_sums(rows: Array, shares: Array | None) -> tuple[Array, Array]:
+    count, channels = rows.shape
+    length = max(_CPU_CHUNK_VALUES // channels, 4 * channels)
+    chunks = math.ceil(count / length) - 1
+    if chunks < 2:
+        return _direct_sums(rows, shares)
+
+    def part(start: Array | int, size: int) -> tuple[Array, Array]:
+        arrays = (rows, shares)
+        return _direct_sums(
+            *jax.tree.map(lambda a: lax.dynamic_slice_in_dim(a, start, size), arrays)
+        )
+
+    def add(index: Array, totals: tuple[Array, Array]) -> tuple[Array, Array]:
+        return jax.tree.map(jnp.add, totals, part(index * length, length))
+
+    return lax.fori_loop(0, chunks, add, part(chunks * length, count - chunks * length))
+
+
+@jax.custom_vjp
+def _sums(rows: Array, shares: Array | None) -> tuple[Array, Array]:
+    return lax.platform_dependent(
+        rows, cpu=lambda r: _chunked_sums(r, shares), default=lambda r: _direct_sums(r, shares)
+    )
+
+
+def _sums_backward(residuals: tuple, cotangents: tuple[Array, Array]) -> tuple[Array, None]:
+    """One product where automatic differentiation would make two."""
+    (rows, shares), (for_sum, for_gram) = residuals, cotangents
+    gradient = matmul(rows, for_gram + for_gram.T) + for_sum
+    return gradient if shares is None else gradient * shares, None
+
+
+_sums.defvjp(lambda *arrays: (_sums(*arrays), arrays), _sums_backward)

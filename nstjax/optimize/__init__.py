@@ -1,0 +1,1 @@
+"""Minimises a loss over the pixels of an image."""

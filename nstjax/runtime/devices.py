@@ -1,0 +1,65 @@
+"""Finds devices, and spreads independent jobs over them."""
+
+import queue
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+import jax
+import psutil
+
+from nstjax.errors import InputError
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+
+def find_devices(count: int | None) -> list[jax.Device]:
+    """The first `count` devices, simulated on a CPU; without a count, all of them."""
+    if count is not None and not 1 <= count <= 1024:
+        raise InputError(f"--devices: should be from 1 to 1024, not {count}")
+    if count is not None and count > 1:
+        try:
+            jax.config.update("jax_num_cpu_devices", count)
+        except RuntimeError:
+            pass  # JAX has started, and keeps the devices that it has.
+    try:
+        devices = jax.local_devices()
+    except RuntimeError as error:
+        raise InputError(f"no usable device: {str(error).splitlines()[0]}") from error
+    if count is not None and count > len(devices):
+        raise InputError(f"--devices: {count} asked for, but JAX has {describe(devices)}")
+    return devices[:count]
+
+
+def describe(devices: Sequence[jax.Device]) -> str:
+    return f"{len(devices)} x {devices[0].device_kind}"
+
+
+def memory_bytes() -> int:
+    """How much one job may use."""
+    statistics = jax.local_devices()[0].memory_stats() or {}
+    return statistics.get("bytes_limit") or psutil.virtual_memory().available
+
+
+def spread(
+    work: Callable[[Job], Result], jobs: Sequence[Job], devices: Sequence[jax.Device]
+) -> list[Result]:
+    """Each device takes the next job when it is free, so jobs may differ in size."""
+    if len(jobs) == 1 or len(devices) == 1:
+        return [work(job) for job in jobs]
+    free: queue.SimpleQueue[jax.Device] = queue.SimpleQueue()
+    for device in devices:
+        free.put(device)
+    precision = jax.config.jax_default_matmul_precision  # Each thread has its own.
+
+    def run(job: Job) -> Result:
+        device = free.get()
+        try:
+            with jax.default_device(device), jax.default_matmul_precision(precision):
+                return work(job)
+        finally:
+            free.put(device)
+
+    with ThreadPoolExecutor(len(devices)) as pool:
+        return list(pool.map(run, jobs))

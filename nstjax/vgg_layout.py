@@ -1,0 +1,39 @@
+"""VGG's layer names and sizes. Free of JAX, so that options can be checked at once."""
+
+from typing import Literal, NamedTuple
+
+Pooling = Literal["max", "average"]
+
+VGG_DEPTHS = {"vgg16": 16, "vgg19": 19}
+
+_WIDTHS = (64, 128, 256, 512, 512)
+_BLOCKS = {16: (2, 2, 3, 3, 3), 19: (2, 2, 4, 4, 4)}
+
+
+class Layer(NamedTuple):
+    block: int
+    index: int
+    width: int
+    ends_block: bool
+
+    @property
+    def conv(self) -> str:
+        return f"conv{self.block}_{self.index}"
+
+    @property
+    def relu(self) -> str:
+        return f"relu{self.block}_{self.index}"
+
+    @property
+    def stride(self) -> int:
+        return 2 ** (self.block - 1)
+
+
+def vgg_layers(depth: int) -> dict[str, Layer]:
+    """The convolutions in order, by the name of their output: relu1_1, relu1_2, ..."""
+    layers = (
+        Layer(block, index, width, index == count)
+        for block, (width, count) in enumerate(zip(_WIDTHS, _BLOCKS[depth], strict=True), 1)
+        for index in range(1, count + 1)
+    )
+    return {layer.relu: layer for layer in layers}
