@@ -22,6 +22,7 @@ class Conv(nn.Module):
     upsample: bool = False
     relu: bool = False
     pool: bool = False
+    tuned: bool = True
     use_bias: bool = True
     kernel_init: nn.initializers.Initializer = nn.initializers.he_normal()
 
@@ -37,6 +38,7 @@ class Conv(nn.Module):
             upsample=self.upsample,
             relu=self.relu,
             pool=self.pool,
+            tuned=self.tuned,
             prepared=self.get_variable("prepared", "kernel"),
         )
 

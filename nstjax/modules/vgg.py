@@ -1,6 +1,8 @@
 """VGG-16 and VGG-19 (Simonyan and Zisserman, 2015), without the classifier."""
 
+import functools
 from collections.abc import Collection
+from typing import Any
 
 import flax.linen as nn
 import jax.numpy as jnp
@@ -22,6 +24,7 @@ class VGG(nn.Module):
     depth: int = 16
     pooling: Pooling = "max"
     padding: Padding = "zeros"
+    tuned: bool = True
 
     @nn.compact
     def __call__(self, images: Array, layers: Collection[str]) -> dict[str, Array]:
@@ -32,12 +35,13 @@ class VGG(nn.Module):
         offset = self.variable("input", "offset", jnp.zeros, 3).value
         x = sum(images[..., c, None] * matrix[c] for c in range(3)) + offset
 
+        conv = functools.partial(Conv, padding=self.padding, relu=True, tuned=self.tuned)
         features: dict[str, Array] = {}
         for name, layer in known.items():
             if len(features) == len(set(layers)):
                 break
             fused = layer.ends_block and self.pooling == "max" and name not in layers
-            x = Conv(layer.width, padding=self.padding, relu=True, pool=fused, name=layer.conv)(x)
+            x = conv(layer.width, pool=fused, name=layer.conv)(x)
             if name in layers:
                 features[name] = x
             if layer.ends_block and not fused:
@@ -55,9 +59,13 @@ class Encoder:
     def __call__(self, images: Array, layers: Collection[str]) -> dict[str, Array]:
         return self.network.apply(self.variables, images, layers)  # type: ignore[return-value]
 
-    def frozen(self, layers: Collection[str], **changes: str | None) -> "Encoder":
-        """Only as deep as `layers` need, with prepared kernels and changed `VGG` fields."""
+    def configured(self, **fields: Any) -> "Encoder":
+        """The same weights in a `VGG` with other fields."""
+        return Encoder(self.variables, self.network.clone(**fields))
+
+    def frozen(self, layers: Collection[str]) -> "Encoder":
+        """Only as deep as `layers` need, and with its kernels prepared for repeated use."""
         known = list(vgg_layers(self.network.depth).values())
         last = max(i for i, layer in enumerate(known) if layer.relu in layers)
         params = {layer.conv: self.variables["params"][layer.conv] for layer in known[: last + 1]}
-        return Encoder(freeze({**self.variables, "params": params}), self.network.clone(**changes))
+        return Encoder(freeze({**self.variables, "params": params}), self.network)

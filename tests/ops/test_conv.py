@@ -148,9 +148,8 @@ def test_the_accelerator_branch_computes_the_same():
     args = arrays((1, 9, 11, 8), 3, 8)
     options = (2, "reflect", True, True, True)
     expected = reference(*args, *options)
-    assert_close(dispatch.on_accelerator(*args, *options), expected, 2e-2)
-    with jax.default_matmul_precision("float32"):
-        assert_close(dispatch.on_accelerator(*args, *options), expected)
+    assert_close(dispatch.by_xla(*args, *options, dtype=jnp.bfloat16), expected, 2e-2)
+    assert_close(dispatch.by_xla(*args, *options), expected)
 
 
 def test_mismatched_channels_are_refused():

@@ -75,7 +75,7 @@ def build_objective(
     style_weight = options.style_loss_weight * options.strength**2
 
     def goals(image: Array, alpha: Array | None, loss: str | None, weights: dict) -> dict:
-        features = _encode(encoder, image, layers)
+        features = _encode(encoder.configured(tuned=False), image, layers)
         return _goals({k: features[k] for k in weights}, alpha, weights, loss, options.relative)
 
     def style_weights(share: float) -> dict[str, float]:

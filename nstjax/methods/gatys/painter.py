@@ -126,8 +126,8 @@ class GatysPainter:
         if device not in self._encoders:
             encoder = load_vgg(options.encoder)
             options.check_layers(encoder.network.depth)
-            changes = {"pooling": options.pooling, "padding": options.padding}
-            self._encoders[device] = encoder.frozen(options.layers, **changes)
+            encoder = encoder.configured(pooling=options.pooling, padding=options.padding)
+            self._encoders[device] = encoder.frozen(options.layers)
         return self._encoders[device]
 
 

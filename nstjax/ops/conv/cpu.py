@@ -10,6 +10,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
+from jax.custom_derivatives import CustomVJPPrimal, SymbolicZero
 
 from nstjax.ops.conv import routines, winograd
 from nstjax.ops.conv.border import Border
@@ -133,22 +134,23 @@ def _linear(x: Array, kernel: Array, border: Border) -> Array:
     return convolve3x3(x, kernel, jnp.zeros(kernel.shape[-1]), Options(border))
 
 
-def _forward_with_residuals(options: Options, *arrays: Array) -> tuple[tuple, tuple]:
-    x, kernel, _, prepared = arrays
-    y, winners = _forward(options, *arrays)
-    return (y, winners), (x, kernel, winners if options.pool else y, prepared)
+def _forward_with_residuals(options: Options, *primals: CustomVJPPrimal) -> tuple[tuple, tuple]:
+    x, kernel, bias, prepared = (primal.value for primal in primals)
+    y, winners = _forward(options, x, kernel, bias, prepared)
+    # Tracing the gradients of frozen weights only to discard them would double the start-up time.
+    trained = [bias] if primals[1].perturbed or primals[2].perturbed else []
+    return (y, winners), (x, kernel, winners if options.pool else y, prepared, trained)
 
 
 def _forward_backward(options: Options, residuals: tuple, cotangents: tuple) -> tuple:
-    x, kernel, gate, prepared = residuals
-    size = x.shape[1:3]
-    gated = _gated(options, size, cotangents[0], gate)
-    return (
-        _input_gradient(options, size, cotangents[0], kernel, gate, prepared),
-        _kernel_gradient(options.border, x, gated),
-        gated.sum((0, 1, 2)),
-        None,
-    )
+    (x, kernel, gate, prepared, trained), cotangent = residuals, cotangents[0]
+    if isinstance(cotangent, SymbolicZero):
+        return None, None, None, None
+    for_x = _input_gradient(options, x.shape[1:3], cotangent, kernel, gate, prepared)
+    if not trained:
+        return for_x, None, None, None
+    gated = _gated(options, x.shape[1:3], cotangent, gate)
+    return for_x, _kernel_gradient(options.border, x, gated), gated.sum((0, 1, 2)), None
 
 
 def _input_gradient_backward(
@@ -167,7 +169,7 @@ def _kernel_gradient_backward(border: Border, residuals: tuple, outer: Array) ->
     return for_x, _linear(x, outer, border)
 
 
-_forward.defvjp(_forward_with_residuals, _forward_backward)
+_forward.defvjp(_forward_with_residuals, _forward_backward, symbolic_zeros=True)
 _input_gradient.defvjp(lambda *args: (_input_gradient(*args), args[2:]), _input_gradient_backward)
 _kernel_gradient.defvjp(
     lambda *args: (_kernel_gradient(*args), args[1:]), _kernel_gradient_backward

@@ -5,6 +5,7 @@ import functools
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
+from jax.typing import DTypeLike
 
 from nstjax.ops import resample
 from nstjax.ops.conv import rewrite, routines
@@ -12,7 +13,7 @@ from nstjax.ops.conv.border import Border, Padding
 from nstjax.ops.conv.cpu import Options, convolve3x3
 
 
-@functools.partial(jax.jit, static_argnames=("stride", "padding", "upsample", "relu", "pool"))
+@functools.partial(jax.jit, static_argnames=("stride", "padding", "upsample", "relu", "pool", "tuned"))
 def convolve(
     x: Array,
     kernel: Array,
@@ -23,23 +24,26 @@ def convolve(
     upsample: bool = False,
     relu: bool = False,
     pool: bool = False,
+    tuned: bool = True,
     prepared: Array | None = None,
 ) -> Array:
     """Nearest x2 upsampling, convolution, bias, ReLU and 2x2 max pooling, in that order.
 
     The kernel is [side, side, inputs, outputs]. Each edge is padded by (side - 1) // 2, as PyTorch
     models do. `prepared` is `prepare_kernel(kernel)`, for a kernel that is used many times. The
-    result is float32, and has reverse-mode derivatives of any order.
+    result is float32, and has reverse-mode derivatives of any order. Without `tuned`, a CPU runs
+    XLA's own convolution: slower, but quick to compile, for work that is done once.
     """
     side, width, inputs, outputs = kernel.shape
     if x.ndim != 4 or side != width or x.shape[-1] != inputs:
         raise ValueError(f"cannot convolve a map of shape {x.shape} with a kernel {kernel.shape}")
     bias = jnp.zeros(outputs) if bias is None else bias
+    exact = jax.config.jax_default_matmul_precision in ("float32", "highest")
     options = (stride, padding, upsample, relu, pool)
     return lax.platform_dependent(
         *(array.astype(jnp.float32) for array in (x, kernel, bias)),
-        cpu=lambda *arrays: on_cpu(*arrays, prepared, *options),
-        default=lambda *arrays: on_accelerator(*arrays, *options),
+        cpu=lambda *a: _by_rewriting(*a, prepared, *options) if tuned else by_xla(*a, *options),
+        default=lambda *a: by_xla(*a, *options, dtype=jnp.float32 if exact else jnp.bfloat16),
     )
 
 
@@ -50,7 +54,7 @@ def prepare_kernel(kernel: Array) -> Array | None:
     return routines.prepare(kernel)
 
 
-def on_accelerator(
+def by_xla(
     x: Array,
     kernel: Array,
     bias: Array,
@@ -59,10 +63,9 @@ def on_accelerator(
     upsample: bool,
     relu: bool,
     pool: bool,
+    dtype: DTypeLike = jnp.float32,
 ) -> Array:
-    """XLA's convolution in bfloat16, or in float32 under `jax.default_matmul_precision`."""
-    exact = jax.config.jax_default_matmul_precision in ("float32", "highest")
-    x, kernel = (array.astype(jnp.float32 if exact else jnp.bfloat16) for array in (x, kernel))
+    x, kernel = x.astype(dtype), kernel.astype(dtype)
     x, margin = Border.of(padding, len(kernel)).pad_copies(resample.repeat2x(x) if upsample else x)
     y = lax.conv_general_dilated(
         x, kernel, (stride,) * 2, [(margin,) * 2] * 2, dimension_numbers=routines.LAYOUT
@@ -72,7 +75,7 @@ def on_accelerator(
     return resample.max_pool(y) if pool else y
 
 
-def on_cpu(
+def _by_rewriting(
     x: Array,
     kernel: Array,
     bias: Array,
