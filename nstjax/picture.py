@@ -36,6 +36,11 @@ class Picture:
     def has_alpha(self) -> bool:
         return self.pixels.shape[2] == 4
 
+    def trimmed(self, share: float) -> "Picture":
+        """Without that share of the height and width at each edge."""
+        top, left = (int(side * share) for side in self.size)
+        return Picture(self.pixels[top : self.size[0] - top, left : self.size[1] - left], self.name)
+
     def canvas(self, size: Size | None = None) -> Canvas:
         """Resized with antialiasing, in such a way that hidden colours have no effect."""
         size = size or self.size

@@ -12,21 +12,17 @@ _BLOCKS = {16: (2, 2, 3, 3, 3), 19: (2, 2, 4, 4, 4)}
 
 class Layer(NamedTuple):
     block: int
-    index: int
+    place: int
     width: int
     ends_block: bool
 
     @property
     def conv(self) -> str:
-        return f"conv{self.block}_{self.index}"
+        return f"conv{self.block}_{self.place}"
 
     @property
     def relu(self) -> str:
-        return f"relu{self.block}_{self.index}"
-
-    @property
-    def stride(self) -> int:
-        return 2 ** (self.block - 1)
+        return f"relu{self.block}_{self.place}"
 
 
 def vgg_layers(depth: int) -> dict[str, Layer]:

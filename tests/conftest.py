@@ -1,3 +1,38 @@
 import jax
+import pytest
+import safetensors.numpy
+
+from tests.support import SHARED, save_picture, seeded_vgg
 
 jax.config.update("jax_num_cpu_devices", 2)
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("shared") and not SHARED.is_dir():
+        pytest.skip(f"the sample files are not at {SHARED}")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("NSTJAX_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def seeded_encoder(tmp_path_factory):
+    path = tmp_path_factory.mktemp("weights") / "seeded.safetensors"
+    safetensors.numpy.save_file(seeded_vgg(16), path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def quick(seeded_encoder):
+    """Options under which `gatys` compiles and runs in a second or two, with no download."""
+    layers = {"style_layers": ["relu1_1"], "content_layers": ["relu1_2"]}
+    return {"encoder": seeded_encoder, "steps": 6, **layers}
+
+
+@pytest.fixture
+def pair(tmp_path):
+    return save_picture(tmp_path / "photo.png", 0), save_picture(tmp_path / "painting.png", 1)

@@ -17,7 +17,7 @@ def add_flags(parser: argparse.ArgumentParser, title: str, defaults: Controls) -
         if field.annotation is bool:
             settings = {"action": argparse.BooleanOptionalAction}
         elif typing.get_origin(field.annotation) is Literal:
-            settings["metavar"] = "|".join(kinds[1:])
+            settings["metavar"] = "|".join(typing.get_args(field.annotation))
         elif any(typing.get_origin(kind) is tuple for kind in kinds):
             settings["nargs"] = "+"
         shown = " ".join(map(str, default)) if isinstance(default, tuple) else default

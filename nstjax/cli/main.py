@@ -2,15 +2,14 @@
 
 import argparse
 import json
-import logging
 import sys
-import warnings
 from collections.abc import Sequence
 from importlib.metadata import version
 from typing import Any, NoReturn
 
 import nstjax
 from nstjax.cli.flags import add_flags
+from nstjax.cli.messages import messages_on_stderr
 from nstjax.errors import InputError, NstjaxError
 from nstjax.methods import DEFAULT_METHOD, DEFAULT_PRESET, METHODS, find_method
 
@@ -82,17 +81,12 @@ def _parser(argv: Sequence[str] | None) -> argparse.ArgumentParser:
 
 def _paint(function: str, quiet: bool, max_pixels: int | None, **arguments: Any) -> None:
     from PIL import Image
-    from tqdm.contrib.logging import logging_redirect_tqdm
 
     if max_pixels is not None:
         if max_pixels < 2:
             raise InputError(f"--max-pixels: should be at least 2, not {max_pixels}")
         Image.MAX_IMAGE_PIXELS = max_pixels // 2  # Pillow refuses at twice its limit.
-    log = logging.getLogger("nstjax")
-    log.setLevel(logging.WARNING if quiet else logging.INFO)
-    logging.getLogger("imagecodecs").setLevel(logging.ERROR)
-    with logging_redirect_tqdm([log]), warnings.catch_warnings():
-        warnings.showwarning = lambda message, *_: log.warning("nstjax: warning: %s", message)  # type: ignore[assignment]
+    with messages_on_stderr(quiet):
         getattr(nstjax, function)(progress=not quiet, **arguments)
 
 

@@ -1,6 +1,7 @@
 """Fetches part of a safetensors file from the Hugging Face hub, once."""
 
 import hashlib
+import json
 import logging
 from collections.abc import Mapping
 from pathlib import Path
@@ -34,7 +35,9 @@ class HubTensors(NamedTuple):
 def fetch(wanted: HubTensors, advice: str) -> Tensors:
     """From the cache if it is there and intact. `advice` ends the error for a failed download."""
     try:
-        folder = hub.cached_assets_path("nstjax", wanted.repository, wanted.revision)
+        folder = hub.cached_assets_path(
+            "nstjax", wanted.repository, wanted.revision, assets_dir=hub.constants.HF_ASSETS_CACHE
+        )
         if tensors := _cached(wanted, folder / _FILE):
             return tensors
         tensors = _download(wanted)
@@ -94,12 +97,11 @@ def _download(wanted: HubTensors) -> Tensors:
         return response.content
 
     body = 8 + int.from_bytes(read(0, 8), "little")
-    header = hub.parse_safetensors_file_metadata(wanted.repository, _FILE, revision=wanted.revision)
-    entries = {k: v for k, v in header.tensors.items() if k.startswith(wanted.prefix)}
-    stop = max(entry.data_offsets[1] for entry in entries.values())
+    entries = {k: v for k, v in json.loads(read(8, body)).items() if k.startswith(wanted.prefix)}
+    stop = max(entry["data_offsets"][1] for entry in entries.values())
     _log.info("Downloading %.0f MB of %s, once", stop / 1e6, wanted.repository)
     data = memoryview(read(body, body + stop))
     return {
-        name: np.frombuffer(data[slice(*entry.data_offsets)], np.float32).reshape(entry.shape)
+        name: np.frombuffer(data[slice(*entry["data_offsets"])], np.float32).reshape(entry["shape"])
         for name, entry in entries.items()
     }

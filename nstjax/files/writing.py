@@ -96,14 +96,15 @@ class Output:
             image = Image.fromarray(samples)
             image.save(file, exif=exif, icc_profile=SRGB_PROFILE, **self._settings)
         elif self._settings["format"] == "TIFF":
-            return imagecodecs.tiff_encode(
+            tiff = imagecodecs.tiff_encode(
                 samples,
                 photometric="rgb",
                 extrasample="unassalpha" if samples.shape[2] == 4 else None,
-                compression="adobe_deflate",
+                compression="deflate",
                 iccprofile=SRGB_PROFILE,
                 description=description,
             )
+            file.write(tiff)
         else:
             # Pillow cannot write 16-bit colour, and imagecodecs cannot write PNG metadata.
             png = imagecodecs.png_encode(samples)

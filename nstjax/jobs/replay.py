@@ -33,7 +33,7 @@ def replay(
         if path := input_index.locate(fingerprint, places):
             return path
         raise InputError(
-            f"{result}: its {role} ({fingerprint.bytes:,} bytes, SHA-256 {fingerprint.sha256[:12]}) "
+            f"{result}: its {role} ({fingerprint.bytes:,} bytes, SHA-256 {fingerprint.sha256[:8]}) "
             "has moved or changed; name the file or its folder with --inputs"
         )
 

@@ -9,7 +9,6 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
 
-import jax
 import numpy as np
 
 from nstjax.errors import InputError, Interrupted, NstjaxError
@@ -120,13 +119,10 @@ class _Job:
         if self.options.strength == 0:
             self.advance(1)
             return inputs.content.canvas(size).pixels, None
-        shrunk = not self.options.size and size != inputs.content.size
-        note = f" (reduced to suit it; --size {max(inputs.content.size)} is full size)" * shrunk
-        device = jax.numpy.zeros(()).device.device_kind
-        drafts = self.painter.paint(inputs, size, limit)
-        _log.info("Painting %s at %dx%d on %s%s", inputs.content.name, *size[::-1], device, note)
         reported = 0.0
-        for draft in drafts:
+        for draft in self.painter.paint(inputs, size, limit):
+            if not reported:  # Only now: until the first step, a refusal is still the only line.
+                self._announce(inputs.content, size)
             self.advance(draft.progress - reported)
             reported = draft.progress
             if self.stop.is_set():
@@ -134,9 +130,15 @@ class _Job:
         picture = controls.finish(draft.image(), inputs, self.options.keep_colors)
         return picture, draft.steps if draft.progress < 1 else None
 
+    def _announce(self, content: Picture, size: Size) -> None:
+        device = devices.current_device().device_kind
+        shrunk = not self.options.size and size != content.size
+        note = f" (reduced to suit it; --size {max(content.size)} is full size)" if shrunk else ""
+        _log.info("Painting %s at %dx%d on %s%s", content.name, *size[::-1], device, note)
+
     def _recipe(self, task: Task, size: Size, output: Output) -> Recipe:
-        options = self.options.model_dump() | {"size": max(size)}
-        files = {name: options.pop(name) for name, v in self.options if isinstance(v, Path)}
+        files = {name: value for name, value in self.options if isinstance(value, Path)}
+        options = self.options.model_dump(exclude=set(files)) | {"size": max(size)}
         return Recipe(
             method=self.method.name,
             options=options,
@@ -153,7 +155,7 @@ class _Job:
 def environment() -> dict[str, str]:
     """What must be the same for a recipe to give the very same pixels."""
     packages = {name: version(name) for name in ("nstjax", "jax")}
-    return packages | {"device": jax.local_devices()[0].device_kind}
+    return packages | {"device": devices.current_device().device_kind}
 
 
 def _is_path(source: Source) -> bool:

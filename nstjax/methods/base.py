@@ -26,12 +26,16 @@ class Controls(pydantic.BaseModel):
 
     model_config = pydantic.ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
-    size: int | None = Field(None, ge=1, le=65_536, description="the result's longer side")
-    strength: float = Field(1.0, ge=0, le=100, description="how much style; 0 is the original")
-    style_weights: tuple[Weight, ...] | None = Field(None, description="each style's share")
-    style_scale: float = Field(1.0, ge=0.01, le=100, description="size of the style's strokes")
-    keep_colors: bool = Field(False, description="keep the content's colours")
-    seed: int = Field(0, ge=0, lt=2**32, description="seed of any noise")
+    size: int | None = Field(default=None, ge=1, le=65_536, description="the result's longer side")
+    strength: float = Field(
+        default=1.0, ge=0, le=100, description="how much style; 0 is the original"
+    )
+    style_weights: tuple[Weight, ...] | None = Field(default=None, description="each style's share")
+    style_scale: float = Field(
+        default=1.0, ge=0.01, le=100, description="size of the style's strokes"
+    )
+    keep_colors: bool = Field(default=False, description="keep the content's colours")
+    seed: int = Field(default=0, ge=0, lt=2**32, description="seed of any noise")
 
 
 class Inputs(NamedTuple):

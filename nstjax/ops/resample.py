@@ -22,7 +22,7 @@ def average_pool(x: Array) -> Array:
     return blocks.reshape(batch, height // 2, 2, width // 2, 2, channels).mean((2, 4))
 
 
-def resize(x: Array, height: int, width: int, method: str = "lanczos3") -> Array:
+def resize(x: Array, size: tuple[int, ...], method: str = "lanczos3") -> Array:
     """Antialiased resizing of [..., height, width, channels]."""
-    shape = (*x.shape[:-3], height, width, x.shape[-1])
+    shape = (*x.shape[:-3], *size, x.shape[-1])
     return jax.image.resize(x, shape, method, precision=lax.Precision.HIGHEST)

@@ -1,6 +1,7 @@
 """The loop: steps run on the device in runs of a few seconds, and the best image is kept."""
 
 import functools
+import math
 import time
 from collections.abc import Iterator
 from typing import Literal, NamedTuple, Protocol
@@ -17,7 +18,6 @@ from nstjax.optimize.spectrum import change_of_image
 
 OptimizerName = Literal["lbfgs", "adam"]
 
-_SECONDS_PER_RUN = 2.5
 _GAMUT_PENALTY = 100.0
 
 
@@ -48,6 +48,7 @@ def descend(
     steps: int,
     optimizer: OptimizerName = "lbfgs",
     learning_rate: float = 0.02,
+    seconds_per_run: float = 2.5,
 ) -> Iterator[tuple[int, Best]]:
     """Yield the number of steps so far, each one evaluation, and the best image among them.
 
@@ -63,7 +64,7 @@ def descend(
         if broken := [name for name, value in terms.items() if not np.isfinite(value)]:
             raise DivergenceError(f"the {broken[0]} loss is not finite at step {step}")
         pace = (time.perf_counter() - began) / (stop - done)
-        done, run = stop, max(2, int(_SECONDS_PER_RUN / pace))
+        done, run = stop, math.ceil(seconds_per_run / pace) or 1
         yield done, jax.tree.map(np.array, best)
 
 

@@ -15,7 +15,7 @@ class State(NamedTuple):
 def damped_lbfgs(
     first_step: float, largest_step: float, memory: int
 ) -> optax.GradientTransformation:
-    """For one array of parameters. Step lengths are root mean squares, so any size behaves alike."""
+    """For one array. Step lengths are root mean squares, so that any size behaves alike."""
     inverse_hessian = optax.scale_by_lbfgs(memory)
 
     def init(params: Array) -> State:
@@ -44,4 +44,4 @@ def damped_lbfgs(
         rate = jnp.where(jnp.isfinite(rate) & jnp.isfinite(length), rate, 0.0)
         return jnp.where(rate > 0, -rate * direction, 0.0), State(new_history, rate)
 
-    return optax.GradientTransformation(init, update)  # type: ignore[arg-type]
+    return optax.GradientTransformation(init, update)

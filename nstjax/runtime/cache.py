@@ -16,7 +16,7 @@ def cache_folder() -> Path:
 
 def keep_compiled_programs() -> None:
     """Turn on JAX's persistent cache, unless the user has set it up already."""
-    if jax.config.jax_compilation_cache_dir is None:
+    if jax.config.values["jax_compilation_cache_dir"] is None:
         jax.config.update("jax_compilation_cache_dir", str(cache_folder() / "programs"))
         jax.config.update("jax_compilation_cache_max_size", _MOST_PROGRAM_BYTES)
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.05)

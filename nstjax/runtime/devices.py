@@ -1,5 +1,6 @@
 """Finds devices, and spreads independent jobs over them."""
 
+import contextlib
 import queue
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -19,10 +20,8 @@ def find_devices(count: int | None) -> list[jax.Device]:
     if count is not None and not 1 <= count <= 1024:
         raise InputError(f"--devices: should be from 1 to 1024, not {count}")
     if count is not None and count > 1:
-        try:
+        with contextlib.suppress(RuntimeError):  # Once started, JAX keeps the devices that it has.
             jax.config.update("jax_num_cpu_devices", count)
-        except RuntimeError:
-            pass  # JAX has started, and keeps the devices that it has.
     try:
         devices = jax.local_devices()
     except RuntimeError as error:
@@ -32,13 +31,19 @@ def find_devices(count: int | None) -> list[jax.Device]:
     return devices[:count]
 
 
+def current_device() -> jax.Device:
+    """Where this thread's new arrays go."""
+    (device,) = jax.device_put(0).devices()
+    return device
+
+
 def describe(devices: Sequence[jax.Device]) -> str:
     return f"{len(devices)} x {devices[0].device_kind}"
 
 
 def memory_bytes() -> int:
     """How much one job may use."""
-    statistics = jax.local_devices()[0].memory_stats() or {}
+    statistics = current_device().memory_stats() or {}
     return statistics.get("bytes_limit") or psutil.virtual_memory().available
 
 
@@ -51,7 +56,7 @@ def spread(
     free: queue.SimpleQueue[jax.Device] = queue.SimpleQueue()
     for device in devices:
         free.put(device)
-    precision = jax.config.jax_default_matmul_precision  # Each thread has its own.
+    precision = jax.default_matmul_precision.value  # Each thread has its own.
 
     def run(job: Job) -> Result:
         device = free.get()

@@ -146,10 +146,10 @@ def test_accelerators_get_xlas_convolution_in_bfloat16(platform):
 
 def test_the_accelerator_branch_computes_the_same():
     args = arrays((1, 9, 11, 8), 3, 8)
-    options = (2, "reflect", True, True, True)
+    options = dispatch.Layer(2, "reflect", True, True, True)
     expected = reference(*args, *options)
-    assert_close(dispatch.by_xla(*args, *options, dtype=jnp.bfloat16), expected, 2e-2)
-    assert_close(dispatch.by_xla(*args, *options), expected)
+    assert_close(dispatch.by_xla(options, *args, dtype=jnp.bfloat16), expected, 2e-2)
+    assert_close(dispatch.by_xla(options, *args), expected)
 
 
 def test_mismatched_channels_are_refused():

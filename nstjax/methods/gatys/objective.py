@@ -29,7 +29,7 @@ class Style(NamedTuple):
 
 class Goal(NamedTuple):
     target: Any
-    weight: Array
+    weight: Array | float
 
 
 @struct.dataclass
@@ -123,4 +123,4 @@ def _loss_at(name: str, layer: str) -> StyleLoss:
 
 
 def _cells(weights: Array, features: Array) -> Array:
-    return resample.resize(weights[..., None], *features.shape[:2], "linear")[..., 0]
+    return resample.resize(weights[..., None], features.shape[:2], "linear")[..., 0]

@@ -12,41 +12,59 @@ from nstjax.vgg_layout import VGG_DEPTHS, Pooling, vgg_layers
 
 
 class GatysOptions(Controls):
-    steps: int = Field(40, ge=1, le=10**6, description="evaluations of the loss at the full size")
+    steps: int = Field(
+        default=40, ge=1, le=10**6, description="evaluations of the loss at the full size"
+    )
     coarsest: int = Field(
-        128, ge=0, description="first solve at halved sizes down to this longer side; 0 for none"
+        default=128,
+        ge=0,
+        description="first solve at halved sizes down to this longer side; 0 for none",
     )
     start: Literal["recolored", "content", "noise"] = Field(
-        "recolored",
+        default="recolored",
         description="the first image; 'recolored' is the content in the style's colours",
     )
-    optimizer: Literal["lbfgs", "adam"] = Field("lbfgs", description="how the loss is minimised")
-    learning_rate: float = Field(0.02, gt=0, le=1, description="of Adam, in pixel values of 0 to 1")
+    optimizer: Literal["lbfgs", "adam"] = Field(
+        default="lbfgs", description="how the loss is minimised"
+    )
+    learning_rate: float = Field(
+        default=0.02, gt=0, le=1, description="of Adam, in pixel values of 0 to 1"
+    )
 
+    style_trim: float = Field(
+        default=0.04,
+        ge=0,
+        lt=0.5,
+        description="share cut from each edge of the style, where frames are",
+    )
     style_loss: Literal["wasserstein", "gram", "mean-variance", "patch"] = Field(
-        "wasserstein", description="how the style's features are compared"
+        default="wasserstein", description="how the style's features are compared"
     )
     style_layers: tuple[str, ...] = Field(
-        ("relu1_1", "relu2_1", "relu3_1", "relu4_1", "relu5_1"),
+        default=("relu1_1", "relu2_1", "relu3_1", "relu4_1", "relu5_1"),
         min_length=1,
         description="VGG layers of the style loss",
     )
-    style_loss_weight: Weight = Field(1.0, description="of the style loss, at strength 1")
+    style_loss_weight: Weight = Field(default=1.0, description="of the style loss, at strength 1")
     layer_decay: float = Field(
-        1.0, gt=0, le=100, description="factor on the style loss for each deeper VGG block"
+        default=1.0, gt=0, le=100, description="factor on the style loss for each deeper VGG block"
     )
     content_layers: tuple[str, ...] = Field(
-        ("relu4_2",), min_length=1, description="VGG layers of the content loss"
+        default=("relu4_2",), min_length=1, description="VGG layers of the content loss"
     )
-    content_weight: Weight = Field(0.7, description="of the content loss; 0 synthesises a texture")
-    tv_weight: Weight = Field(1.0, description="of the total variation, which smooths")
-    relative: bool = Field(True, description="divide each loss by the size of its target")
+    content_weight: Weight = Field(
+        default=0.7, description="of the content loss; 0 synthesises a texture"
+    )
+    tv_weight: Weight = Field(default=1.0, description="of the total variation, which smooths")
+    relative: bool = Field(default=True, description="divide each loss by the size of its target")
 
     encoder: Literal["vgg16", "vgg19"] | Path = Field(
-        "vgg16", union_mode="left_to_right", description="vgg16, vgg19 or a file of weights"
+        default="vgg16", union_mode="left_to_right", description="vgg16, vgg19 or a file of weights"
     )
-    pooling: Pooling = Field("max", description="between VGG's blocks")
-    padding: Literal["edge", "reflect", "zeros"] = Field("reflect", description="of VGG's layers")
+    pooling: Pooling = Field(default="max", description="between VGG's blocks")
+    padding: Literal["edge", "reflect", "zeros"] = Field(
+        default="reflect", description="of VGG's layers"
+    )
 
     @property
     def layers(self) -> tuple[str, ...]:
@@ -69,6 +87,7 @@ class GatysOptions(Controls):
 _REFERENCE = GatysOptions(
     steps=100,
     coarsest=0,
+    style_trim=0,
     style_loss="gram",
     style_loss_weight=1e5,
     layer_decay=1,

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 
 from nstjax.errors import InputError
@@ -19,7 +18,7 @@ from nstjax.methods.gatys.options import GatysOptions
 from nstjax.modules import Encoder
 from nstjax.optimize.descent import descend
 from nstjax.picture import Canvas, Picture, Size, scaled
-from nstjax.runtime.devices import memory_bytes
+from nstjax.runtime.devices import current_device, memory_bytes
 
 _CPU_SIDE, _ACCELERATOR_SIDE = 512, 1024
 _SMALLEST_SIDE = 48  # One patch in the deepest block.
@@ -84,7 +83,7 @@ class GatysPainter:
             start = _padded(first if image is None else _resized(image, stage.size))
             descent = descend(objective, start, steps, options.optimizer, options.learning_rate)
             for step, best in descent:
-                image = best.image[: stage.size[0], : stage.size[1]]
+                image = np.asarray(best.image)[: stage.size[0], : stage.size[1]]
                 progress = (spent + stage.cost * step / stage.steps) / total
                 yield Draft(done + step, progress, functools.partial(_resized, image, size))
             done, spent = done + steps, spent + stage.cost
@@ -103,6 +102,7 @@ class GatysPainter:
         for index, (picture, share) in enumerate(zip(inputs.styles, inputs.shares, strict=True)):
             if share == 0:
                 continue
+            picture = picture.trimmed(options.style_trim)
             style = picture.canvas(controls.style_size(picture, size, options.style_scale))
             if options.keep_colors:
                 style = Canvas(controls.recolored(style, content), style.alpha)
@@ -122,7 +122,7 @@ class GatysPainter:
 
     def _encoder(self) -> Encoder:
         """One copy for each device that asks."""
-        options, device = self._options, jnp.zeros(()).device
+        options, device = self._options, current_device()
         if device not in self._encoders:
             encoder = load_vgg(options.encoder)
             options.check_layers(encoder.network.depth)

@@ -1,6 +1,7 @@
 """Chooses between the CPU routines and XLA's own convolution."""
 
 import functools
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -13,7 +14,17 @@ from nstjax.ops.conv.border import Border, Padding
 from nstjax.ops.conv.cpu import Options, convolve3x3
 
 
-@functools.partial(jax.jit, static_argnames=("stride", "padding", "upsample", "relu", "pool", "tuned"))
+class Layer(NamedTuple):
+    stride: int
+    padding: Padding
+    upsample: bool
+    relu: bool
+    pool: bool
+
+
+@functools.partial(
+    jax.jit, static_argnames=("stride", "padding", "upsample", "relu", "pool", "tuned")
+)
 def convolve(
     x: Array,
     kernel: Array,
@@ -32,18 +43,19 @@ def convolve(
     The kernel is [side, side, inputs, outputs]. Each edge is padded by (side - 1) // 2, as PyTorch
     models do. `prepared` is `prepare_kernel(kernel)`, for a kernel that is used many times. The
     result is float32, and has reverse-mode derivatives of any order. Without `tuned`, a CPU runs
-    XLA's own convolution: slower, but quick to compile, for work that is done once.
+    XLA's own convolution: quick to compile for one forward pass, but with very slow gradients.
     """
     side, width, inputs, outputs = kernel.shape
     if x.ndim != 4 or side != width or x.shape[-1] != inputs:
         raise ValueError(f"cannot convolve a map of shape {x.shape} with a kernel {kernel.shape}")
     bias = jnp.zeros(outputs) if bias is None else bias
-    exact = jax.config.jax_default_matmul_precision in ("float32", "highest")
-    options = (stride, padding, upsample, relu, pool)
+    exact = jax.default_matmul_precision.value in ("float32", "highest")
+    layer = Layer(stride, padding, upsample, relu, pool)
+    on_cpu = functools.partial(_by_rewriting, prepared=prepared) if tuned else by_xla
     return lax.platform_dependent(
         *(array.astype(jnp.float32) for array in (x, kernel, bias)),
-        cpu=lambda *a: _by_rewriting(*a, prepared, *options) if tuned else by_xla(*a, *options),
-        default=lambda *a: by_xla(*a, *options, dtype=jnp.float32 if exact else jnp.bfloat16),
+        cpu=functools.partial(on_cpu, layer),
+        default=functools.partial(by_xla, layer, dtype=jnp.float32 if exact else jnp.bfloat16),
     )
 
 
@@ -55,16 +67,9 @@ def prepare_kernel(kernel: Array) -> Array | None:
 
 
 def by_xla(
-    x: Array,
-    kernel: Array,
-    bias: Array,
-    stride: int,
-    padding: Padding,
-    upsample: bool,
-    relu: bool,
-    pool: bool,
-    dtype: DTypeLike = jnp.float32,
+    layer: Layer, x: Array, kernel: Array, bias: Array, dtype: DTypeLike = jnp.float32
 ) -> Array:
+    stride, padding, upsample, relu, pool = layer
     x, kernel = x.astype(dtype), kernel.astype(dtype)
     x, margin = Border.of(padding, len(kernel)).pad_copies(resample.repeat2x(x) if upsample else x)
     y = lax.conv_general_dilated(
@@ -76,17 +81,10 @@ def by_xla(
 
 
 def _by_rewriting(
-    x: Array,
-    kernel: Array,
-    bias: Array,
-    prepared: Array | None,
-    stride: int,
-    padding: Padding,
-    upsample: bool,
-    relu: bool,
-    pool: bool,
+    layer: Layer, x: Array, kernel: Array, bias: Array, prepared: Array | None
 ) -> Array:
     """Everything becomes a matrix product or a 3x3 convolution of stride 1."""
+    stride, padding, upsample, relu, pool = layer
     side = len(kernel)
     if upsample and (side, stride) == (3, 1) and padding != "valid":
         # Reflecting a doubled map repeats the edge of the original.
