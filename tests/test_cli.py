@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -182,7 +183,7 @@ def test_ctrl_c_saves_the_best_picture_so_far_and_programs_persist(pair, quick, 
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         seen = b""
-        while b"left" not in seen and process.poll() is None:
+        while not re.search(rb"\d left", seen) and process.poll() is None:
             seen += process.stderr.read(1)
         process.send_signal(signal.SIGINT)
         assert b"Traceback" not in process.communicate(timeout=120)[1]

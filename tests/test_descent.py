@@ -57,5 +57,7 @@ def test_starting_at_the_minimum_stays_there():
 
 
 def test_divergence_names_the_term_and_step_and_keeps_the_last_good_image():
+    seen = []
     with pytest.raises(DivergenceError, match="the cliff loss is not finite at step 2"):
-        final(Cliff(), START, 10)
+        seen.extend(descend(Cliff(), START, 10))
+    assert np.array_equal(seen[-1][1].image, START)

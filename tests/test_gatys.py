@@ -9,6 +9,7 @@ import nstjax
 from nstjax.methods import controls, find_method
 from nstjax.methods.base import Inputs
 from nstjax.methods.gatys.painter import GatysPainter, plan_stages
+from nstjax.optimize.descent import descend
 from nstjax.picture import Picture
 from tests.support import EXAMPLES, assert_close, picture
 
@@ -20,7 +21,7 @@ LEFT = np.tile(np.arange(56) < 28, (48, 1))
 def loss_of(image, options, content=CONTENT, style=STYLE):
     inputs = Inputs(Picture(content, ""), (Picture(style, ""),), (1.0,), ())
     painter = GatysPainter(find_method("gatys").configure("default", options))
-    objective, _ = painter.prepare(inputs, image.shape[:2])
+    objective = painter.objective(inputs, image.shape[:2])
     return jax.jit(lambda objective, x: sum(objective.terms(x).values()))(objective, image)
 
 
@@ -147,6 +148,17 @@ def test_texture_synthesis_follows_the_seed(quick):
     assert redness(one) == pytest.approx(redness(RED / 255), abs=0.05)
 
 
+def test_divergence_is_an_error_that_saves_the_last_good_picture(quick, tmp_path, monkeypatch):
+    def breaks_soon(*arguments):
+        yield next(descend(*arguments))
+        raise nstjax.DivergenceError("the style loss is not finite at step 2")
+
+    monkeypatch.setattr("nstjax.methods.gatys.painter.descend", breaks_soon)
+    with pytest.raises(nstjax.DivergenceError, match="content: the style loss"):
+        nstjax.stylize(CONTENT, RED, output=tmp_path / "out.png", **quick)
+    assert redness(np.asarray(Image.open(tmp_path / "out.png")) / 255) > 0.15
+
+
 def test_a_stall_is_reported(quick):
     with pytest.warns(UserWarning, match="the loss stopped falling at step 1 of 30"):
         nstjax.stylize(
@@ -160,14 +172,14 @@ def test_a_stall_is_reported(quick):
 
 
 def test_a_batch_of_pairs_on_two_devices_equals_each_alone(quick, monkeypatch):
-    used, paint = set(), GatysPainter.prepare
+    used, paint = set(), GatysPainter.objective
 
     def spy(*arguments):
-        objective, start = paint(*arguments)
+        objective = paint(*arguments)
         used.update(leaf.device for leaf in jax.tree.leaves(objective) if hasattr(leaf, "device"))
-        return objective, start
+        return objective
 
-    monkeypatch.setattr(GatysPainter, "prepare", spy)
+    monkeypatch.setattr(GatysPainter, "objective", spy)
     contents, styles = np.stack([CONTENT, STYLE, CONTENT]), np.stack([RED, BLUE, BLUE])
     batch = nstjax.stylize(contents, styles, **quick)
     assert used == set(jax.devices())

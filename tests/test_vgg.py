@@ -29,7 +29,7 @@ def reference():
     """The terms and gradient of the `reference` objective at IMAGE, on the real weights."""
     inputs = Inputs(Picture(CONTENT, ""), (Picture(STYLE, ""),), (1.0,), ())
     painter = GatysPainter(find_method("gatys").presets["reference"])
-    objective, _ = painter.prepare(inputs, IMAGE.shape[:2])
+    objective = painter.objective(inputs, IMAGE.shape[:2])
 
     def loss(image, objective):
         terms = objective.terms(image)

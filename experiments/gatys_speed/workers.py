@@ -74,7 +74,8 @@ class Nstjax:
         self.content, style = np.load(folder / "pair.npy")
         inputs = Inputs(Picture(self.content, "content"), (Picture(style, "style"),), (1.0,), ())
         painter = GatysPainter(find_method("gatys").presets["reference"])
-        self.objective, self.start = painter.prepare(inputs, self.content.shape[:2])
+        size = self.content.shape[:2]
+        self.objective, self.start = painter.objective(inputs, size), painter.start(inputs, size)
         self.run: Any = None
 
     def evaluate(self) -> dict:

@@ -41,7 +41,7 @@ class Recipe(pydantic.BaseModel, frozen=True):
     styles: list[Fingerprint | None]
     masks: list[Fingerprint | None]
     files: dict[str, Fingerprint]
-    stopped_after: pydantic.PositiveInt | None
+    stopped_after: pydantic.NonNegativeInt | None
     bit_depth: int
     made_with: dict[str, str]
 

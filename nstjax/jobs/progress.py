@@ -23,7 +23,6 @@ def progress_bar(pictures: int, show: bool) -> Iterator[Callable[[float], None]]
             if bar is None:
                 bar = tqdm(
                     total=pictures,
-                    initial=fraction,
                     disable=not show,
                     smoothing=0,
                     miniters=0,
@@ -31,8 +30,7 @@ def progress_bar(pictures: int, show: bool) -> Iterator[Callable[[float], None]]
                     bar_format="{percentage:3.0f}%|{bar}| {remaining} left",
                     leave=False,
                 )
-            else:
-                bar.update(min(fraction, pictures - bar.n))
+            bar.update(min(fraction, pictures - bar.n))
 
     try:
         yield advance

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nstjax.errors import InputError, Interrupted, NstjaxError
+from nstjax.errors import DivergenceError, InputError, Interrupted, NstjaxError
 from nstjax.files.reading import Source, load_picture
 from nstjax.files.recipe import Fingerprint, Recipe
 from nstjax.files.writing import Output
@@ -80,6 +80,12 @@ def run_tasks(
     return pictures
 
 
+class _Outcome(NamedTuple):
+    picture: np.ndarray
+    stopped_after: int | None = None
+    error: DivergenceError | None = None
+
+
 @dataclasses.dataclass(frozen=True)
 class _Job:
     """What the tasks of one call share."""
@@ -100,10 +106,12 @@ class _Job:
             task.output.check_size(size)
         # Made first, so that it describes the files as they were read.
         recipe = self._recipe(task, size, task.output) if task.output else None
-        picture, steps = self._paint(inputs, size, task.limit)
+        picture, steps, error = self._paint(inputs, size, task.limit)
         if task.output and recipe:
             text = recipe.model_copy(update={"stopped_after": steps}).text()
             _log.info("Saved %s", task.output.write(picture, text))
+        if error:
+            raise DivergenceError(f"{content.name}: {error}")
         return picture
 
     def _size(self, content: Picture) -> Size:
@@ -111,24 +119,26 @@ class _Job:
             return scaled(content.size, self.options.size / max(content.size))
         return self.painter.size_for(content.size)
 
-    def _paint(
-        self, inputs: Inputs, size: Size, limit: int | None
-    ) -> tuple[np.ndarray, int | None]:
-        """The picture, and how many steps were taken if they were not all."""
+    def _paint(self, inputs: Inputs, size: Size, limit: int | None) -> _Outcome:
         self.painter.check(inputs, size)
         if self.options.strength == 0:
+            self._announce(inputs.content, size)
             self.advance(1)
-            return inputs.content.canvas(size).pixels, None
-        reported = 0.0
-        for draft in self.painter.paint(inputs, size, limit):
-            if not reported:  # Only now: until the first step, a refusal is still the only line.
-                self._announce(inputs.content, size)
-            self.advance(draft.progress - reported)
-            reported = draft.progress
-            if self.stop.is_set():
-                break
+            return _Outcome(inputs.content.canvas(size).pixels)
+        drafts = self.painter.paint(inputs, size, limit)
+        draft, error = next(drafts), None
+        self._announce(inputs.content, size)
+        self.advance(0)
+        try:
+            while not self.stop.is_set() and (newer := next(drafts, None)):
+                self.advance(newer.progress - draft.progress)
+                draft = newer
+        except DivergenceError as caught:
+            if not draft.steps:
+                raise DivergenceError(f"{inputs.content.name}: {caught}") from None
+            error = caught
         picture = controls.finish(draft.image(), inputs, self.options.keep_colors)
-        return picture, draft.steps if draft.progress < 1 else None
+        return _Outcome(picture, draft.steps if draft.progress < 1 else None, error)
 
     def _announce(self, content: Picture, size: Size) -> None:
         device = devices.current_device().device_kind

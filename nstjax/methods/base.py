@@ -65,7 +65,7 @@ class Painter(Protocol):
         """Refuse what cannot be done, such as a size that the memory does not hold."""
 
     def paint(self, inputs: Inputs, size: "Size", limit: int | None) -> Iterator[Draft]:
-        """Ever better drafts, every few seconds. With a limit, stop after that many steps."""
+        """A draft as soon as work can begin, then better ones, up to `limit` steps if given."""
 
 
 @dataclasses.dataclass(frozen=True)

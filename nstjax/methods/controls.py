@@ -2,13 +2,22 @@
 
 import math
 import warnings
+from typing import NamedTuple
 
 import numpy as np
 
-from nstjax.methods.base import Inputs
+from nstjax.methods.base import Controls, Inputs
 from nstjax.ops import color
 from nstjax.ops.statistics import moments
 from nstjax.picture import Canvas, Picture, Size, scaled
+
+
+class Brush(NamedTuple):
+    """A style, and how much it counts: by its share everywhere, or also pixel by pixel."""
+
+    style: Canvas
+    share: float
+    region: np.ndarray | None
 
 
 def style_size(style: Picture, size: Size, scale: float) -> Size:
@@ -22,6 +31,27 @@ def regions(inputs: Inputs, size: Size) -> np.ndarray:
     shares = np.array(inputs.shares, np.float32)[:, None, None]
     cover = (masks * (shares > 0)).sum(0).clip(0, 1)
     return masks * shares * (cover / np.maximum((masks * shares).sum(0), 1e-20))
+
+
+def brushes(inputs: Inputs, size: Size, controls: Controls, trim: float = 0.0) -> list[Brush]:
+    """The styles that count, for a result of this size. `trim` is cut from each of their edges."""
+    content = inputs.content.canvas(size)
+    masked = regions(inputs, size) if inputs.masks else None
+    found = []
+    for index, (picture, share) in enumerate(zip(inputs.styles, inputs.shares, strict=True)):
+        if share == 0:
+            continue
+        picture = picture.trimmed(trim)
+        style = picture.canvas(style_size(picture, size, controls.style_scale))
+        if controls.keep_colors:
+            style = Canvas(recolored(style, content), style.alpha)
+        if masked is None:
+            found.append(Brush(style, share, content.alpha))
+        else:
+            found.append(
+                Brush(style, 1.0, masked[index] * (1 if content.alpha is None else content.alpha))
+            )
+    return found
 
 
 def recolored(canvas: Canvas, like: Canvas) -> np.ndarray:

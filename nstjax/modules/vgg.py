@@ -33,7 +33,7 @@ class VGG(nn.Module):
             raise ValueError(f"VGG-{self.depth} has {', '.join(known)}, not {sorted(unknown)}")
         matrix = self.variable("input", "matrix", jnp.eye, 3).value
         offset = self.variable("input", "offset", jnp.zeros, 3).value
-        x = sum(images[..., c, None] * matrix[c] for c in range(3)) + offset
+        x = jnp.matmul(images, matrix, precision="highest") + offset
 
         conv = functools.partial(Conv, padding=self.padding, relu=True, tuned=self.tuned)
         features: dict[str, Array] = {}

@@ -60,18 +60,21 @@ def descend(
         began = time.perf_counter()
         stop = min(steps, done + run)
         state = _run(objective, start, state, stop, learning_rate, optimizer)
-        step, terms, best = jax.device_get((state.step, state.terms, state.best))
+        # Copies: the next run reuses the state's memory.
+        step, terms, best = jax.tree.map(np.array, (state.step, state.terms, state.best))
         if broken := [name for name, value in terms.items() if not np.isfinite(value)]:
+            if step > 1:
+                yield int(step) - 1, best
             raise DivergenceError(f"the {broken[0]} loss is not finite at step {step}")
         pace = (time.perf_counter() - began) / (stop - done)
         done, run = stop, math.ceil(seconds_per_run / pace) or 1
-        yield done, jax.tree.map(np.array, best)
+        yield done, best
 
 
 def _optimizer(name: OptimizerName, learning_rate: Array | float) -> optax.GradientTransformation:
     if name == "adam":
         return optax.adam(learning_rate, b2=0.99, eps=1e-12)
-    return damped_lbfgs(first_step=0.01, largest_step=0.1, memory=12)
+    return damped_lbfgs(first_step=0.01, largest_step=0.1, memory=10)
 
 
 @functools.partial(jax.jit, static_argnames="optimizer")
@@ -112,6 +115,6 @@ def _run(
         return State(seen.step, state.params + update, optimizer_state, terms, best)
 
     def unfinished(state: State) -> Array:
-        return (state.step < stop) & jnp.isfinite(sum(state.terms.values()))
+        return (state.step < stop) & jnp.isfinite(jnp.array([*state.terms.values()])).all()
 
     return lax.while_loop(unfinished, step, state)

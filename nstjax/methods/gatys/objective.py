@@ -8,23 +8,16 @@ import jax
 import jax.numpy as jnp
 from flax import struct
 from jax import Array
+from jax.typing import ArrayLike
 
 from nstjax.losses import STYLE_LOSSES, StyleLoss, total_variation
+from nstjax.methods.controls import Brush
 from nstjax.methods.gatys.options import GatysOptions
 from nstjax.modules import Encoder
 from nstjax.ops import resample
 from nstjax.vgg_layout import vgg_layers
 
 _LAYERS = vgg_layers(19)
-
-
-class Style(NamedTuple):
-    """A style image, its opacity, and how much it counts: everywhere, or pixel by pixel."""
-
-    image: Array
-    alpha: Array | None
-    share: float
-    region: Array | None
 
 
 class Goal(NamedTuple):
@@ -37,7 +30,7 @@ class GatysObjective:
     encoder: Encoder
     content: dict[str, Goal]
     styles: list[dict[str, Goal]]
-    regions: list[Array | None]
+    regions: list[Any]
     tv_weight: float
     style_loss: str = struct.field(pytree_node=False)
 
@@ -68,13 +61,13 @@ class GatysObjective:
 
 
 def build_objective(
-    encoder: Encoder, content: Array, styles: Sequence[Style], options: GatysOptions
+    encoder: Encoder, content: Array, brushes: Sequence[Brush], options: GatysOptions
 ) -> GatysObjective:
     layers = tuple(sorted(set(options.layers)))
     # Squared, since the loss is: the pull on the features then grows about as the strength does.
     style_weight = options.style_loss_weight * options.strength**2
 
-    def goals(image: Array, alpha: Array | None, loss: str | None, weights: dict) -> dict:
+    def goals(image: ArrayLike, alpha: ArrayLike | None, loss: str | None, weights: dict) -> dict:
         features = _encode(encoder.configured(tuned=False), image, layers)
         return _goals({k: features[k] for k in weights}, alpha, weights, loss, options.relative)
 
@@ -85,8 +78,8 @@ def build_objective(
     return GatysObjective(
         encoder,
         goals(content, None, None, dict.fromkeys(options.content_layers, options.content_weight)),
-        [goals(s.image, s.alpha, options.style_loss, style_weights(s.share)) for s in styles],
-        [style.region for style in styles],
+        [goals(*b.style, options.style_loss, style_weights(b.share)) for b in brushes],
+        [brush.region for brush in brushes],
         options.tv_weight,
         options.style_loss,
     )

@@ -47,15 +47,15 @@ class GatysOptions(Controls):
     )
     style_loss_weight: Weight = Field(default=1.0, description="of the style loss, at strength 1")
     layer_decay: float = Field(
-        default=1.0, gt=0, le=100, description="factor on the style loss for each deeper VGG block"
+        default=0.8, gt=0, le=100, description="factor on the style loss for each deeper VGG block"
     )
     content_layers: tuple[str, ...] = Field(
         default=("relu4_2",), min_length=1, description="VGG layers of the content loss"
     )
     content_weight: Weight = Field(
-        default=0.7, description="of the content loss; 0 synthesises a texture"
+        default=0.35, description="of the content loss; 0 synthesises a texture"
     )
-    tv_weight: Weight = Field(default=1.0, description="of the total variation, which smooths")
+    tv_weight: Weight = Field(default=10.0, description="of the total variation, which smooths")
     relative: bool = Field(default=True, description="divide each loss by the size of its target")
 
     encoder: Literal["vgg16", "vgg19"] | Path = Field(

@@ -13,7 +13,7 @@ from nstjax.errors import InputError
 from nstjax.files.vgg import load_vgg
 from nstjax.methods import controls
 from nstjax.methods.base import Draft, Inputs
-from nstjax.methods.gatys.objective import GatysObjective, Style, build_objective
+from nstjax.methods.gatys.objective import GatysObjective, build_objective
 from nstjax.methods.gatys.options import GatysOptions
 from nstjax.modules import Encoder
 from nstjax.optimize.descent import descend
@@ -30,10 +30,9 @@ class Stage(NamedTuple):
     size: Size
     steps: int
 
-    @property
-    def cost(self) -> int:
-        # Reading the kernels takes about as long as this many more pixels would.
-        return self.steps * (math.prod(self.size) + 10_000)
+    def cost(self, steps: int) -> int:
+        """The time of its first steps, in pixels, with allowances for compiling and kernels."""
+        return 2_000_000 + steps * (math.prod(self.size) + 15_000)
 
 
 def plan_stages(size: Size, options: GatysOptions) -> list[Stage]:
@@ -72,53 +71,51 @@ class GatysPainter:
         options = self._options
         if not inputs.styles:
             inputs = inputs._replace(styles=(inputs.content,), shares=(1.0,))
+        self._encoder()  # Missing weights are refused before the first draft.
         stages = plan_stages(size, options)
-        done, spent, total = 0, 0.0, sum(stage.cost for stage in stages)
-        image = None
+        done, spent, total = 0, 0, sum(stage.cost(stage.steps) for stage in stages)
+        image = self.start(inputs, stages[0].size)
+        yield Draft(0, 0.0, functools.partial(_resized, image, size))
         for stage in stages:
             steps = stage.steps if limit is None else min(stage.steps, limit - done)
             if steps <= 0:
                 return
-            objective, first = self.prepare(inputs, stage.size)
-            start = _padded(first if image is None else _resized(image, stage.size))
+            objective, start = (
+                self.objective(inputs, stage.size),
+                _padded(_resized(image, stage.size)),
+            )
             descent = descend(objective, start, steps, options.optimizer, options.learning_rate)
             for step, best in descent:
                 image = np.asarray(best.image)[: stage.size[0], : stage.size[1]]
-                progress = (spent + stage.cost * step / stage.steps) / total
+                progress = (spent + stage.cost(step)) / total
                 yield Draft(done + step, progress, functools.partial(_resized, image, size))
-            done, spent = done + steps, spent + stage.cost
+            done, spent = done + steps, spent + stage.cost(steps)
         if steps - best.step >= max(_STALLED_STEPS, steps // 2):
             message = (
                 f"the loss stopped falling at step {best.step} of {steps}; keeping that picture"
             )
             warnings.warn(message, stacklevel=2)
 
-    def prepare(self, inputs: Inputs, size: Size) -> tuple[GatysObjective, np.ndarray]:
-        """The objective at one size, and the image to start from if there is no coarser result."""
+    def start(self, inputs: Inputs, size: Size) -> np.ndarray:
         options = self._options
         content = inputs.content.canvas(size)
-        regions = controls.regions(inputs, size) if inputs.masks else None
-        styles, recolored = [], content.rgb
-        for index, (picture, share) in enumerate(zip(inputs.styles, inputs.shares, strict=True)):
-            if share == 0:
-                continue
-            picture = picture.trimmed(options.style_trim)
-            style = picture.canvas(controls.style_size(picture, size, options.style_scale))
-            if options.keep_colors:
-                style = Canvas(controls.recolored(style, content), style.alpha)
-            region = content.alpha
-            if regions is not None:
-                share, region = 1.0, regions[index] * (1 if region is None else region)
+        if options.start == "content":
+            return content.rgb
+        image = content.rgb
+        for style, share, region in controls.brushes(inputs, size, options, options.style_trim):
             change = controls.recolored(Canvas(content.rgb, region), style) - content.rgb
-            reach = share if regions is None else regions[index][..., None]
-            recolored = recolored + min(1, options.strength) * reach * change
-            arrays = jax.tree.map(_padded, (style.rgb, style.alpha, region))
-            styles.append(Style(arrays[0], arrays[1], share, arrays[2]))
-        objective = build_objective(self._encoder(), _padded(content.rgb), styles, options)
+            reach = share if region is None else share * region[..., None]
+            image = image + min(1, options.strength) * reach * change
         if options.start == "noise":
-            noise = np.random.default_rng(options.seed).normal(0, 0.1, content.rgb.shape)
-            return objective, (recolored.mean((0, 1)) + noise).clip(0, 1).astype(np.float32)
-        return objective, recolored if options.start == "recolored" else content.rgb
+            noise = np.random.default_rng(options.seed).normal(0, 0.1, image.shape)
+            image = image.mean((0, 1)) + noise
+        return image.clip(0, 1).astype(np.float32)
+
+    def objective(self, inputs: Inputs, size: Size) -> GatysObjective:
+        brushes = controls.brushes(inputs, size, self._options, self._options.style_trim)
+        padded = jax.tree.map(lambda leaf: _padded(leaf) if np.ndim(leaf) else leaf, brushes)
+        content = _padded(inputs.content.canvas(size).rgb)
+        return build_objective(self._encoder(), content, padded, self._options)
 
     def _encoder(self) -> Encoder:
         """One copy for each device that asks."""

@@ -34,7 +34,7 @@ def choose(prepared: Array, transpose: bool) -> Routine:
     """With `transpose`, the routine for the mirrored kernel with inputs and outputs swapped."""
     inputs, outputs = prepared.shape[2:]
     if min(inputs, outputs) >= _THIN:
-        correlate = functools.partial(winograd.correlate, transformed=prepared, transpose=transpose)
+        correlate = winograd.correlator(prepared, transpose)
         return Routine(correlate, len(prepared) - 2, winograd.tiles_per_strip(inputs, outputs))
     kernel = prepared[::-1, ::-1].swapaxes(2, 3) if transpose else prepared
     return Routine(functools.partial(_correlate_thin, kernel=kernel), _THIN_ROWS, 16)
@@ -45,11 +45,9 @@ def _correlate_thin(strip: Array, kernel: Array) -> Array:
     if kernel.shape[2] < _THIN:
         y = lax.conv_general_dilated(x, kernel, (1, 1), "VALID", dimension_numbers=LAYOUT)
     else:
-        # All nine taps in one product, then shifted sums over planes, which vectorise.
-        taps = jnp.einsum("ijck,bhwc->ijkbhw", kernel, x)
+        # All nine taps in one product, which reads the many channels only once.
+        taps = jnp.einsum("bhwc,ijck->bhwijk", x, kernel)
         height, width = x.shape[1] - 2, x.shape[2] - 2
-        shifted = (
-            taps[i, j, ..., i : i + height, j : j + width] for i in range(3) for j in range(3)
-        )
-        y = jnp.moveaxis(lax.optimization_barrier(functools.reduce(lax.add, shifted)), 0, -1)
+        shifted = (taps[:, i : i + height, j : j + width, i, j] for i in range(3) for j in range(3))
+        y = functools.reduce(lax.add, shifted)
     return einops.rearrange(y, "(b r) i w k -> b (r i) w k", b=strip.shape[1])

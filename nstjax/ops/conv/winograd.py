@@ -5,6 +5,7 @@ Every pass is written in the form that XLA's CPU compiler vectorises best; docs/
 """
 
 import functools
+from collections.abc import Callable
 from typing import NamedTuple
 
 import jax.numpy as jnp
@@ -45,7 +46,11 @@ def tile_size(inputs: int, outputs: int) -> int:
 
 def tiles_per_strip(inputs: int, outputs: int) -> int:
     """A narrow layer's strip should fit the cache; a wide one's must repay reading the kernel."""
-    return TILES_PER_WIDE_STRIP if inputs * outputs >= 128 * 256 else 50
+    return TILES_PER_WIDE_STRIP if _is_wide(inputs, outputs) else 50
+
+
+def _is_wide(inputs: int, outputs: int) -> bool:
+    return inputs * outputs >= 128 * 256
 
 
 def transform_kernel(kernel: Array) -> Array:
@@ -55,10 +60,17 @@ def transform_kernel(kernel: Array) -> Array:
     return both.reshape(len(matrix), len(matrix), *kernel.shape[2:])
 
 
-def correlate(strip: Array, transformed: Array, transpose: bool) -> Array:
-    """One strip's outputs, [batch, rows, width, channels]. Its width is whole tiles plus one."""
+def correlator(transformed: Array, transpose: bool) -> Callable[[Array], Array]:
+    """Maps a strip, whose width is whole tiles plus one, to [batch, rows, width, channels]."""
+    matrices = transforms(len(transformed) - 2, flipped=transpose)
+    if transpose and not _is_wide(*transformed.shape[2:]):
+        # Once, not in each of many small strips. A wide kernel is too large to copy.
+        transformed, transpose = transformed.swapaxes(2, 3), False
+    return functools.partial(_correlate, transformed, matrices, transpose)
+
+
+def _correlate(transformed: Array, matrices: Transforms, transpose: bool, strip: Array) -> Array:
     size = len(transformed)
-    matrices = transforms(size - 2, flipped=transpose)
     tiles = _to_tiles(strip, matrices.input)
     batch, rows, columns = tiles.shape[2:5]
     products = jnp.einsum(
