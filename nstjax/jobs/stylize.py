@@ -59,7 +59,11 @@ def run_tasks(
     cache.keep_compiled_programs()
     failures: list[NstjaxError] = []
 
-    with stop_requests() as stop, progress_bar(len(tasks), progress) as advance:
+    with (
+        devices.single_threaded_lapack(),
+        stop_requests() as stop,
+        progress_bar(len(tasks), progress) as advance,
+    ):
         job = _Job(method, options, method.painter(options), guides, stop, advance)
 
         def work(task: Task) -> np.ndarray | None:

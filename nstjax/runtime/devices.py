@@ -8,6 +8,7 @@ from typing import TypeVar
 
 import jax
 import psutil
+import threadpoolctl
 
 from nstjax.errors import InputError
 
@@ -45,6 +46,13 @@ def memory_bytes() -> int:
     """How much one job may use."""
     statistics = current_device().memory_stats() or {}
     return statistics.get("bytes_limit") or psutil.virtual_memory().available
+
+
+def single_threaded_lapack() -> threadpoolctl.threadpool_limits:
+    """OpenBLAS's threads spin after each call, on the cores that XLA needs next."""
+    import scipy.linalg  # noqa: F401  JAX calls SciPy's copy, which must be loaded to be found.
+
+    return threadpoolctl.threadpool_limits(1, "blas")
 
 
 def spread(

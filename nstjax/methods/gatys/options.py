@@ -13,7 +13,7 @@ from nstjax.vgg_layout import VGG_DEPTHS, Pooling, vgg_layers
 
 class GatysOptions(Controls):
     steps: int = Field(
-        default=40, ge=1, le=10**6, description="evaluations of the loss at the full size"
+        default=30, ge=1, le=10**6, description="evaluations of the loss at the full size"
     )
     coarsest: int = Field(
         default=128,

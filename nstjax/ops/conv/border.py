@@ -1,5 +1,6 @@
 """What a convolution sees beyond the edges of a map."""
 
+from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 import jax.numpy as jnp
@@ -34,11 +35,13 @@ class Border(NamedTuple):
         return jnp.pad(x, ((0, 0), both, both, (0, 0)), self.copies), 0
 
     def fold(self, padded: Array) -> Array:
-        """The transpose of copying a margin of one pixel. Only the crop is a pass over the map."""
-        for axis in (1, 2):
-            last = padded.shape[axis] - 1
-            for copy in (0, last):
-                source = int(self.sources(last - 1)[copy]) + 1
-                lines = (lax.index_in_dim(padded, index, axis) for index in (copy, source))
-                padded = lax.dynamic_update_slice_in_dim(padded, lax.add(*lines), source, axis)
-        return padded[:, 1:-1, 1:-1]
+        """The transpose of copying a margin of one pixel, written so that it fuses into one pass."""
+
+        def along(axis: int, array: Array, then: Callable[[Array], Array]) -> Array:
+            size = array.shape[axis] - 2
+            first, inner, last = map(then, jnp.split(array, [1, size + 1], axis))
+            index = lax.broadcasted_iota(np.int32, inner.shape, axis)
+            before, *_, after = self.sources(size).tolist()
+            return inner + jnp.where(index == before, first, 0) + jnp.where(index == after, last, 0)
+
+        return along(2, padded, lambda columns: along(1, columns, lambda rows: rows))
