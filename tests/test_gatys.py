@@ -128,6 +128,11 @@ def test_any_size_works_and_flat_pictures_too(quick, size, flat):
     assert result.mean() > (0.5 if flat else 0.1)
 
 
+def test_a_wholly_transparent_style_is_refused():
+    with pytest.raises(nstjax.InputError, match="style: is wholly transparent"):
+        nstjax.stylize(CONTENT, np.zeros((8, 8, 4)))
+
+
 def test_size_and_style_scale(quick):
     assert nstjax.stylize(picture(0, 338, 640), STYLE, size=99, strength=0).shape == (52, 99, 3)
     assert nstjax.stylize(picture(0, 338, 640), STYLE, strength=0).shape == (270, 512, 3)

@@ -5,7 +5,7 @@ import io
 import tempfile
 import warnings
 import zlib
-from collections.abc import Iterable
+from collections.abc import Container
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +33,18 @@ _LONGEST_SIDE = {"JPEG": 65_500, "WEBP": 16_383, "AVIF": 32_768}
 _PNG_HEADER_BYTES = 33
 
 
+FileId = tuple[int, int]
+
+
+def file_id(path: Path) -> FileId | None:
+    """The same for all names and links of one file."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino
+
+
 @dataclasses.dataclass(frozen=True)
 class Output:
     path: Path
@@ -48,7 +60,7 @@ class Output:
         deep = self.path.suffix.lower() in _DEEP_SUFFIXES
         return dataclasses.replace(self, bit_depth=bit_depth if deep else 8)
 
-    def check(self, inputs: Iterable[Path] = ()) -> None:
+    def check(self, inputs: Container[FileId | None] = ()) -> None:
         """Refuse now whatever would fail, or destroy something, after the work is done."""
         path = self.path
         if path.suffix.lower() not in _SETTINGS:
@@ -58,7 +70,7 @@ class Output:
         try:
             if path.is_dir():
                 raise InputError(f"{path}: is a folder")
-            if path.exists() and any(i.exists() and path.samefile(i) for i in inputs):
+            if path.exists() and file_id(path) in inputs:
                 raise InputError(f"{path}: is also an input; choose another output")
             if path.exists() and not self.overwrite:
                 raise InputError(f"{path}: already exists (--overwrite replaces it)")
@@ -73,7 +85,10 @@ class Output:
     def write(self, pixels: np.ndarray, description: str) -> Path:
         """Save RGB or RGBA floats, with ASCII text as EXIF description. Returns where they went."""
         if pixels.shape[2] == 4 and self._settings["format"] == "JPEG":
-            warnings.warn(f"{self.path}: JPEG has no alpha; the background is white", stacklevel=2)
+            if pixels[..., 3].min() < 0.999:
+                warnings.warn(
+                    f"{self.path}: no alpha in JPEG; the background is white", stacklevel=2
+                )
             pixels = 1 + (pixels[..., :3] - 1) * pixels[..., 3:]
         samples = np.rint(pixels.clip(0, 1) * (2**self.bit_depth - 1))
         data = self._encode(samples.astype(f"uint{self.bit_depth}"), description)

@@ -8,7 +8,7 @@ import numpy as np
 
 from nstjax.errors import InputError
 from nstjax.files.recipe import Fingerprint, read_recipe
-from nstjax.files.writing import Output
+from nstjax.files.writing import Output, file_id
 from nstjax.jobs import input_index
 from nstjax.jobs.stylize import Task, environment, run_tasks
 from nstjax.methods import DEFAULT_PRESET, find_method
@@ -43,7 +43,7 @@ def replay(
     target = Output(Path(output), overwrite) if output else None
     if target:
         target = target.at_most(recipe.bit_depth)
-        target.check([result])
+        target.check({file_id(result)})
     task = Task(
         locate("content", recipe.content),
         [locate("style", style) for style in recipe.styles],

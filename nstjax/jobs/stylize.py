@@ -14,7 +14,7 @@ import numpy as np
 from nstjax.errors import DivergenceError, InputError, Interrupted, NstjaxError
 from nstjax.files.reading import Source, load_picture
 from nstjax.files.recipe import Fingerprint, Recipe
-from nstjax.files.writing import Output
+from nstjax.files.writing import Output, file_id
 from nstjax.jobs import input_index
 from nstjax.jobs.progress import progress_bar, stop_requests
 from nstjax.methods import controls
@@ -44,17 +44,13 @@ def run_tasks(
     keep_going: bool = False,
 ) -> list[np.ndarray]:
     """The pictures; or, with `keep_going`, none kept in memory, and failures raised at the end."""
-    sources = {id(s): s for task in tasks for s in (task.content, *task.styles, *task.masks)}
-    paths = [Path(source) for source in sources.values() if _is_path(source)]
+    sources = (source for task in tasks for source in (task.content, *task.styles, *task.masks))
+    files = {file_id(Path(source)) for source in sources if _is_path(source)}
     for task in tasks:
         _shares(task, options)
         if task.output:
-            task.output.check(paths)
-    guides = {
-        id(source): load_picture(source, role)
-        for role, group in (("style", lambda t: t.styles), ("mask", lambda t: t.masks))
-        for source in {id(s): s for task in tasks for s in group(task)}.values()
-    }
+            task.output.check(files)
+    guides = _load_guides(tasks)
     found = devices.find_devices(device_count)
     cache.keep_compiled_programs()
     failures: list[NstjaxError] = []
@@ -170,6 +166,17 @@ def environment() -> dict[str, str]:
     """What must be the same for a recipe to give the very same pixels."""
     packages = {name: version(name) for name in ("nstjax", "jax")}
     return packages | {"device": devices.current_device().device_kind}
+
+
+def _load_guides(tasks: Sequence[Task]) -> dict[int, Picture]:
+    """Every style and mask, once, by the identity of its source."""
+    styles = {id(source): source for task in tasks for source in task.styles}
+    masks = {id(source): source for task in tasks for source in task.masks}
+    guides = {key: load_picture(source, "style") for key, source in styles.items()}
+    for style in guides.values():
+        if style.has_alpha and not style.pixels[..., 3].any():
+            raise InputError(f"{style.name}: is wholly transparent, and so has no style")
+    return guides | {key: load_picture(source, "mask") for key, source in masks.items()}
 
 
 def _is_path(source: Source) -> bool:

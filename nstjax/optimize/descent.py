@@ -15,6 +15,7 @@ from jax import Array, lax
 from nstjax.errors import DivergenceError
 from nstjax.optimize.lbfgs import damped_lbfgs
 from nstjax.optimize.spectrum import change_of_image
+from nstjax.runtime.memory import release_freed_memory
 
 OptimizerName = Literal["lbfgs", "adam"]
 
@@ -55,6 +56,9 @@ def descend(
     The result does not depend on how the steps are grouped into runs.
     """
     state = _initial_state(objective, start, optimizer)
+    release_freed_memory()
+    state = _run(objective, start, state, 0, learning_rate, optimizer)  # Only compiles.
+    release_freed_memory()
     done, run = 0, 1
     while done < steps:
         began = time.perf_counter()

@@ -7,7 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 import jax
-import psutil
 import threadpoolctl
 
 from nstjax.errors import InputError
@@ -40,12 +39,6 @@ def current_device() -> jax.Device:
 
 def describe(devices: Sequence[jax.Device]) -> str:
     return f"{len(devices)} x {devices[0].device_kind}"
-
-
-def memory_bytes() -> int:
-    """How much one job may use."""
-    statistics = current_device().memory_stats() or {}
-    return statistics.get("bytes_limit") or psutil.virtual_memory().available
 
 
 def single_threaded_lapack() -> threadpoolctl.threadpool_limits:

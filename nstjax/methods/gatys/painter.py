@@ -18,7 +18,8 @@ from nstjax.methods.gatys.options import GatysOptions
 from nstjax.modules import Encoder
 from nstjax.optimize.descent import descend
 from nstjax.picture import Canvas, Picture, Size, scaled
-from nstjax.runtime.devices import current_device, memory_bytes
+from nstjax.runtime.devices import current_device
+from nstjax.runtime.memory import memory_bytes
 
 _CPU_SIDE, _ACCELERATOR_SIDE = 512, 1024
 _SMALLEST_SIDE = 48  # One patch in the deepest block.

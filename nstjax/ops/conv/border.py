@@ -35,7 +35,7 @@ class Border(NamedTuple):
         return jnp.pad(x, ((0, 0), both, both, (0, 0)), self.copies), 0
 
     def fold(self, padded: Array) -> Array:
-        """The transpose of copying a margin of one pixel, written so that it fuses into one pass."""
+        """The transpose of copying a margin of one pixel, in a form that fuses into one pass."""
 
         def along(axis: int, array: Array, then: Callable[[Array], Array]) -> Array:
             size = array.shape[axis] - 2
