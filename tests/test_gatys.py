@@ -65,6 +65,7 @@ def test_the_defaults_paint_the_style_and_keep_the_content():
 def test_strength_runs_from_the_original_upwards(quick):
     changes = [change(nstjax.stylize(CONTENT, RED, strength=s, **quick)) for s in (0, 0.2, 1)]
     assert changes[0] < 1e-6 < changes[1] < changes[2]
+    assert change(nstjax.stylize(CONTENT, RED, strength=0.01, **quick)) < 0.005
 
 
 def test_blends_follow_their_weights(quick):

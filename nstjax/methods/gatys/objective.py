@@ -8,7 +8,6 @@ import jax
 import jax.numpy as jnp
 from flax import struct
 from jax import Array
-from jax.typing import ArrayLike
 
 from nstjax.losses import STYLE_LOSSES, StyleLoss, total_variation
 from nstjax.methods.controls import Brush
@@ -63,24 +62,30 @@ class GatysObjective:
 def build_objective(
     encoder: Encoder, content: Array, brushes: Sequence[Brush], options: GatysOptions
 ) -> GatysObjective:
-    layers = tuple(sorted(set(options.layers)))
-    # Squared, since the loss is: the pull on the features then grows about as the strength does.
-    style_weight = options.style_loss_weight * options.strength**2
+    encode = functools.partial(
+        _encode, encoder.configured(tuned=False), layers=tuple(sorted(set(options.layers)))
+    )
+    features = encode(content)
 
-    def goals(image: ArrayLike, alpha: ArrayLike | None, loss: str | None, weights: dict) -> dict:
-        features = _encode(encoder.configured(tuned=False), image, layers)
-        return _goals({k: features[k] for k in weights}, alpha, weights, loss, options.relative)
+    def style_goals(brush: Brush) -> dict[str, Goal]:
+        # Squared, as the loss is: the pull on the features then grows about as the strength does.
+        weight = options.style_loss_weight * options.strength**2 * brush.share
+        decay = options.layer_decay
+        weights = {k: weight * decay ** (_LAYERS[k].block - 1) for k in options.style_layers}
+        image, alpha = brush.style
+        return _style_goals(
+            encode(image), alpha, features, weights, options.style_loss, options.relative
+        )
 
-    def style_weights(share: float) -> dict[str, float]:
-        decay = {k: options.layer_decay ** (_LAYERS[k].block - 1) for k in options.style_layers}
-        return {k: style_weight * share * factor for k, factor in decay.items()}
+    def content_goal(target: Array) -> Goal:
+        return Goal(target, options.content_weight / (_power(target) if options.relative else 1))
 
     return GatysObjective(
         encoder,
-        goals(content, None, None, dict.fromkeys(options.content_layers, options.content_weight)),
-        [goals(*b.style, options.style_loss, style_weights(b.share)) for b in brushes],
+        {layer: content_goal(features[layer]) for layer in options.content_layers},
+        [style_goals(brush) for brush in brushes],
         [brush.region for brush in brushes],
-        options.tv_weight,
+        options.tv_weight * min(1.0, options.strength**2),  # Or a light touch would only blur.
         options.style_loss,
     )
 
@@ -91,23 +96,28 @@ def _encode(encoder: Encoder, image: Array, layers: tuple[str, ...]) -> dict[str
 
 
 @functools.partial(jax.jit, static_argnames=("style_loss", "relative"))
-def _goals(
-    features: dict[str, Array],
+def _style_goals(
+    style: dict[str, Array],
     alpha: Array | None,
+    content: dict[str, Array],
     weights: dict[str, float],
-    style_loss: str | None,
+    style_loss: str,
     relative: bool,
 ) -> dict[str, Goal]:
-    """Without a style loss, the features themselves are the targets."""
     goals = {}
-    for layer, target in features.items():
-        unit = jnp.square(target).mean()
-        if style_loss:
-            loss = _loss_at(style_loss, layer)
-            target = loss.target(target, None if alpha is None else _cells(alpha, target))
-            unit = loss.unit(target)
-        goals[layer] = Goal(target, weights[layer] / (unit + 1e-20 if relative else 1))
+    for layer, weight in weights.items():
+        loss = _loss_at(style_loss, layer)
+        target = loss.target(style[layer], None if alpha is None else _cells(alpha, style[layer]))
+        # Measured by its own small scale alone, a quiet style would wipe out a busy content.
+        quietness = jnp.maximum(1, _power(content[layer]) / _power(style[layer]))
+        unit = loss.unit(target) * quietness + 1e-20
+        goals[layer] = Goal(target, weight / (unit if relative else 1))
     return goals
+
+
+@jax.jit
+def _power(features: Array) -> Array:
+    return jnp.square(features).mean() + 1e-12
 
 
 def _loss_at(name: str, layer: str) -> StyleLoss:
