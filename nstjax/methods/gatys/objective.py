@@ -109,7 +109,7 @@ def _style_goals(
         loss = _loss_at(style_loss, layer)
         target = loss.target(style[layer], None if alpha is None else _cells(alpha, style[layer]))
         # Measured by its own small scale alone, a quiet style would wipe out a busy content.
-        quietness = jnp.maximum(1, _power(content[layer]) / _power(style[layer]))
+        quietness = jnp.clip(_power(content[layer]) / _power(style[layer]), 1, 5) ** 2
         unit = loss.unit(target) * quietness + 1e-20
         goals[layer] = Goal(target, weight / (unit if relative else 1))
     return goals

@@ -53,7 +53,7 @@ class GatysOptions(Controls):
         default=("relu4_2",), min_length=1, description="VGG layers of the content loss"
     )
     content_weight: Weight = Field(
-        default=0.45, description="of the content loss; 0 synthesises a texture"
+        default=0.4, description="of the content loss; 0 synthesises a texture"
     )
     tv_weight: Weight = Field(default=10.0, description="of the total variation, which smooths")
     relative: bool = Field(default=True, description="divide each loss by the size of its target")
