@@ -174,13 +174,15 @@ def test_replay_refuses_what_it_cannot_read(folder, capsys, text, message):
 
 
 def test_ctrl_c_saves_the_best_picture_so_far_and_programs_persist(pair, quick, folder):
-    command = [*COMMAND, "stylize", *pair, "-o", "out.png", *flags(quick | {"steps": 10**6})]
+    # A shell's background jobs, as in CI, inherit an ignored SIGINT.
+    start = "import signal; signal.signal(2, signal.default_int_handler); import nstjax.__main__"
+    options = flags(quick | {"steps": 10**6})
+    command = [sys.executable, "-c", start, "stylize", *pair, "-o", "out.png", *options]
     environment = os.environ | {"NSTJAX_CACHE": str(folder / "cache")}
     with subprocess.Popen(
         command,
         stderr=subprocess.PIPE,
         env=environment,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         seen = b""
         while not re.search(rb"\d left", seen) and process.poll() is None:

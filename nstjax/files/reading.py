@@ -57,7 +57,8 @@ def pictures_in(folder: Path) -> list[Path]:
 @contextlib.contextmanager
 def _refusing(name: str) -> Iterator[None]:
     try:
-        with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", module="PIL")  # Of large or damaged files.
             yield
     except InputError:
         raise

@@ -43,8 +43,10 @@ def brushes(inputs: Inputs, size: Size, controls: Controls, trim: float = 0.0) -
             continue
         picture = picture.trimmed(trim)
         style = picture.canvas(style_size(picture, size, controls.style_scale))
-        if controls.keep_colors:
-            style = Canvas(recolored(style, content), style.alpha)
+        # Content losses hardly resist a change of colour, so a low strength must hold it back here.
+        kept = 1.0 if controls.keep_colors else 1 - controls.strength
+        if kept > 0:
+            style = Canvas(kept * recolored(style, content) + (1 - kept) * style.rgb, style.alpha)
         if masked is None:
             found.append(Brush(style, share, content.alpha))
         else:

@@ -106,7 +106,7 @@ class GatysPainter:
         for style, share, region in controls.brushes(inputs, size, options, options.style_trim):
             change = controls.recolored(Canvas(content.rgb, region), style) - content.rgb
             reach = share if region is None else share * region[..., None]
-            image = image + min(1, options.strength) * reach * change
+            image = image + reach * change
         if options.start == "noise":
             noise = np.random.default_rng(options.seed).normal(0, 0.1, image.shape)
             image = image.mean((0, 1)) + noise
