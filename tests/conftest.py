@@ -1,3 +1,5 @@
+import atexit
+
 import jax
 import pytest
 import safetensors.numpy
@@ -5,6 +7,8 @@ import safetensors.numpy
 from tests.support import SHARED, save_picture, seeded_vgg
 
 jax.config.update("jax_num_cpu_devices", 2)
+# jaxlib 0.12.2 can spin for ever while it clears its jit cache at exit, after all tests have run.
+atexit.unregister(jax._src.api.clean_up)
 
 
 def pytest_runtest_setup(item):

@@ -9,7 +9,7 @@ import safetensors
 
 from nstjax.errors import InputError
 from nstjax.files import hub
-from nstjax.modules import VGG, Encoder
+from nstjax.modules import Encoder
 from nstjax.vgg_layout import VGG_DEPTHS, Layer, vgg_layers
 
 _PREFIX = "features."
@@ -53,7 +53,7 @@ def load_vgg(source: str | Path = "vgg16") -> Encoder:
         for key, layer in _keys(depth).items()
     }
     variables = {"params": params, "input": {"matrix": matrix, "offset": offset}}
-    return Encoder(jax.device_put(variables), VGG(depth))
+    return Encoder(jax.device_put(variables)).configured(depth=depth)
 
 
 def _keys(depth: int) -> dict[str, Layer]:

@@ -54,18 +54,24 @@ class Encoder:
     """A VGG with its weights: a pytree, to pass into jitted functions."""
 
     variables: Variables
-    network: VGG = struct.field(pytree_node=False)
+    # Plain values, not a module: jit's cache compares these unlocked, so threads must not be able
+    # to switch inside a Python __eq__.
+    fields: tuple[tuple[str, Any], ...] = struct.field(pytree_node=False, default=())
+
+    @property
+    def network(self) -> VGG:
+        return VGG(**dict(self.fields), parent=None)
 
     def __call__(self, images: Array, layers: Collection[str]) -> dict[str, Array]:
         return self.network.apply(self.variables, images, layers)  # type: ignore[return-value]
 
     def configured(self, **fields: Any) -> "Encoder":
         """The same weights in a `VGG` with other fields."""
-        return Encoder(self.variables, self.network.clone(**fields))
+        return Encoder(self.variables, tuple(sorted((dict(self.fields) | fields).items())))
 
     def frozen(self, layers: Collection[str]) -> "Encoder":
         """Only as deep as `layers` need, and with its kernels prepared for repeated use."""
         known = list(vgg_layers(self.network.depth).values())
         last = max(i for i, layer in enumerate(known) if layer.relu in layers)
         params = {layer.conv: self.variables["params"][layer.conv] for layer in known[: last + 1]}
-        return Encoder(freeze({**self.variables, "params": params}), self.network)
+        return Encoder(freeze({**self.variables, "params": params}), self.fields)
