@@ -81,10 +81,8 @@ class GatysPainter:
             steps = stage.steps if limit is None else min(stage.steps, limit - done)
             if steps <= 0:
                 return
-            objective, start = (
-                self.objective(inputs, stage.size),
-                _padded(_resized(image, stage.size)),
-            )
+            objective = self.objective(inputs, stage.size)
+            start = _padded(_resized(image, stage.size))
             descent = descend(objective, start, steps, options.optimizer, options.learning_rate)
             for step, best in descent:
                 image = np.asarray(best.image)[: stage.size[0], : stage.size[1]]
