@@ -3,24 +3,42 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from nstjax.errors import DivergenceError, InputError, Interrupted, NstjaxError
+from nstjax.errors import DivergenceError, InputError, Interrupted, NstjaxError, Stopped
 
 if TYPE_CHECKING:
     from nstjax.files.vgg import load_vgg
     from nstjax.jobs.api import stylize
+    from nstjax.jobs.convert import import_model
+    from nstjax.jobs.models import init, load, save
     from nstjax.jobs.replay import replay
+    from nstjax.jobs.train import train_model
 
 __all__ = [
     "DivergenceError",
     "InputError",
     "Interrupted",
     "NstjaxError",
+    "Stopped",
+    "import_model",
+    "init",
+    "load",
     "load_vgg",
     "replay",
+    "save",
     "stylize",
+    "train_model",
 ]
 
-_HOMES = {"load_vgg": "files.vgg", "replay": "jobs.replay", "stylize": "jobs.api"}
+_HOMES = {
+    "import_model": "jobs.convert",
+    "init": "jobs.models",
+    "load": "jobs.models",
+    "load_vgg": "files.vgg",
+    "replay": "jobs.replay",
+    "save": "jobs.models",
+    "stylize": "jobs.api",
+    "train_model": "jobs.train",
+}
 
 
 def __getattr__(name: str) -> Any:

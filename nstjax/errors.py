@@ -13,6 +13,14 @@ class DivergenceError(NstjaxError, FloatingPointError):
     """A loss is not finite. The message names the step and the term."""
 
 
+class Stopped(KeyboardInterrupt):
+    """A signal ended a training run, after it was saved."""
+
+    def __init__(self, message: str, signal: int) -> None:
+        super().__init__(message)
+        self.signal = int(signal)
+
+
 class Interrupted(KeyboardInterrupt):
     """Ctrl-C ended the work. Pictures that were begun have been saved, and are in `pictures`."""
 

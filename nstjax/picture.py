@@ -1,6 +1,7 @@
 """A picture in memory, whatever it came from and whatever its role."""
 
 import dataclasses
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,9 @@ class Canvas(NamedTuple):
     @property
     def pixels(self) -> np.ndarray:
         return self.rgb if self.alpha is None else np.dstack([self.rgb, self.alpha])
+
+    def resized(self, size: Size) -> "Canvas":
+        return Picture(self.pixels, "canvas").canvas(size)
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -70,6 +74,10 @@ def to_float(samples: np.ndarray) -> np.ndarray:
 
 def scaled(size: Size, factor: float) -> Size:
     return max(1, round(size[0] * factor)), max(1, round(size[1] * factor))
+
+
+def scaled_to_area(size: Size, pixels: float) -> Size:
+    return scaled(size, math.sqrt(pixels / math.prod(size)))
 
 
 def _resize(

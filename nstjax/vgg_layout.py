@@ -1,6 +1,10 @@
 """VGG's layer names and sizes. Free of JAX, so that options can be checked at once."""
 
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
+
+from nstjax.errors import InputError
+from nstjax.options import flag
 
 Pooling = Literal["max", "average"]
 
@@ -33,3 +37,10 @@ def vgg_layers(depth: int) -> dict[str, Layer]:
         for index in range(1, count + 1)
     )
     return {layer.relu: layer for layer in layers}
+
+
+def check_layers(depth: int, **options: Sequence[str]) -> None:
+    known = vgg_layers(depth)
+    for option, names in options.items():
+        if unknown := [name for name in names if name not in known]:
+            raise InputError(f"{flag(option)}: choose from {', '.join(known)}, not {unknown[0]!r}")

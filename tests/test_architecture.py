@@ -3,11 +3,14 @@ import ast
 from tests.support import ROOT
 
 LAYERS = [
-    {"picture", "vgg_layout", "errors"},
+    {"errors"},
+    {"picture", "options"},
+    {"vgg_layout"},
     {"ops", "runtime"},
     {"modules"},
     {"optimize", "losses"},
     {"files"},
+    {"train"},
     {"methods"},
     {"jobs"},
     {"cli"},

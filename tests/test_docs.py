@@ -3,7 +3,7 @@ import re
 import pytest
 
 from nstjax.methods import METHODS
-from nstjax.methods.base import flag
+from nstjax.options import flag
 from tests.support import ROOT
 
 

@@ -21,9 +21,11 @@ def messages_on_stderr(quiet: bool) -> Iterator[None]:
     log.setLevel(logging.WARNING if quiet else logging.INFO)
     logging.getLogger("imagecodecs").setLevel(logging.ERROR)
     log.addHandler(handler)
+    log.propagate = False  # Orbax and Grain give the root logger a handler of its own.
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_: log.warning("warning: %s", message)
             yield
     finally:
         log.removeHandler(handler)
+        log.propagate = True

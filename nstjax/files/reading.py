@@ -1,6 +1,7 @@
 """The one loader: a path, Pillow image or array becomes a `Picture`, as a viewer shows it."""
 
 import contextlib
+import io
 import os
 import re
 import warnings
@@ -28,16 +29,40 @@ _HEADER_BYTES = 1 << 16
 _PNG_DEPTH_OFFSET = 24
 
 
-def load_picture(source: Source, role: str = "image") -> Picture:
-    """Animations give their first frame. `role` names a source that has no path in errors."""
-    if isinstance(source, str | os.PathLike):
+def is_path(source: Source) -> bool:
+    return isinstance(source, str | os.PathLike)
+
+
+def is_folder(source: Source) -> bool:
+    return is_path(source) and os.path.isdir(source)
+
+
+def load_picture(source: Source, role: str = "image", at_least: int | None = None) -> Picture:
+    """Animations give their first frame. `role` names a source that has no path in errors.
+
+    A JPEG file decodes faster if it may be reduced, down to a shorter side of `at_least`.
+    """
+    if is_path(source):
         path = Path(source)
         with open_image(path) as image:
-            return _from_pillow(image, str(path), path)
+            return _from_pillow(_reduced(image, at_least), str(path), path)
     if isinstance(source, Image.Image):
         with _refusing(role):
             return _from_pillow(source, role, None)
     return _from_array(np.asarray(source), role)
+
+
+def load_style(source: Source) -> Picture:
+    style = load_picture(source, "style")
+    if style.has_alpha and not style.pixels[..., 3].any():
+        raise InputError(f"{style.name}: is wholly transparent, and so has no style")
+    return style
+
+
+def decode_picture(data: bytes, name: str, at_least: int | None = None) -> Picture:
+    """The same for the contents of a file."""
+    with _refusing(name), Image.open(io.BytesIO(data), formats=_FORMATS) as image:
+        return _from_pillow(_reduced(image, at_least), name, None)
 
 
 @contextlib.contextmanager
@@ -47,11 +72,25 @@ def open_image(path: Path) -> Iterator[Image.Image]:
         yield image
 
 
-def pictures_in(folder: Path) -> list[Path]:
+def pictures_in(folder: Path, nested: bool = False) -> list[Path]:
     """The files of a folder that are named like pictures, without hidden ones."""
     suffixes = {s for s, kind in Image.registered_extensions().items() if kind in _FORMATS}
-    named = (path for path in sorted(folder.iterdir()) if path.suffix.lower() in suffixes)
-    return [path for path in named if path.is_file() and not path.name.startswith(".")]
+    found, seen = [], set()
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        seen.add(os.path.realpath(parent))
+        folders[:] = [
+            name
+            for name in sorted(folders)
+            if nested and name[0] != "." and os.path.realpath(f"{parent}/{name}") not in seen
+        ]
+        found += [Path(parent, name) for name in sorted(names) if name[0] != "."]
+    return [path for path in found if path.suffix.lower() in suffixes and path.is_file()]
+
+
+def _reduced(image: Image.Image, at_least: int | None) -> Image.Image:
+    if at_least and image.format in ("JPEG", "MPO"):
+        image.draft(None, (at_least, at_least))
+    return image
 
 
 @contextlib.contextmanager

@@ -32,13 +32,16 @@ class Fingerprint(pydantic.BaseModel, frozen=True):
 
 
 class Recipe(pydantic.BaseModel, frozen=True):
-    """An input that was not a file has no fingerprint. `files` holds options that name files."""
+    """An input that was not a file has no fingerprint, but a trained style has its name.
+
+    `files` holds options that name files.
+    """
 
     nstjax_recipe: int = FORMAT_VERSION
     method: str
     options: dict[str, Any]
     content: Fingerprint | None
-    styles: list[Fingerprint | None]
+    styles: list[Fingerprint | str | int | None]
     masks: list[Fingerprint | None]
     files: dict[str, Fingerprint]
     stopped_after: pydantic.NonNegativeInt | None

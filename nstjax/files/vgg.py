@@ -1,14 +1,13 @@
 """Loads VGG weights, from the hub or from a file in torchvision's layout."""
 
-import pickle
 from pathlib import Path
 
 import jax
 import numpy as np
-import safetensors
 
 from nstjax.errors import InputError
 from nstjax.files import hub
+from nstjax.files.tensors import check_tensors, read_tensors
 from nstjax.modules import Encoder
 from nstjax.vgg_layout import VGG_DEPTHS, Layer, vgg_layers
 
@@ -37,14 +36,16 @@ def load_vgg(source: str | Path = "vgg16") -> Encoder:
         wanted = PRETRAINED[str(source)]
         advice = "Connect once, or pass a copy of its model.safetensors as --encoder FILE"
         tensors = hub.fetch(wanted, advice)
+    elif Path(source).is_file():
+        tensors, metadata = read_tensors(Path(source), _PREFIX)
     else:
-        tensors, metadata = _read(Path(source))
+        raise InputError(f"{source}: the encoder is neither a file nor {' nor '.join(PRETRAINED)}")
     preprocessing = metadata.get("preprocessing", "torchvision")
     if preprocessing not in _PREPROCESSING:
         raise InputError(f"{source}: preprocessing must be one of {', '.join(_PREPROCESSING)}")
     matrix, offset = (array.astype(np.float32) for array in _PREPROCESSING[preprocessing])
     depth = min(VGG_DEPTHS.values(), key=lambda d: len(set(tensors) ^ set(_shapes(d))))
-    _check(tensors, depth, source)
+    check_tensors(tensors, _shapes(depth), f"{source}: not torchvision's VGG-{depth}")
     params = {
         layer.conv: {
             "kernel": tensors.pop(f"{key}.weight").transpose(2, 3, 1, 0).astype(np.float32),
@@ -69,41 +70,3 @@ def _shapes(depth: int) -> dict[str, tuple[int, ...]]:
         shapes |= {f"{key}.weight": (layer.width, inputs, 3, 3), f"{key}.bias": (layer.width,)}
         inputs = layer.width
     return shapes
-
-
-def _check(tensors: hub.Tensors, depth: int, source: str | Path) -> None:
-    shapes = _shapes(depth)
-    faults = [f"{key} is missing" for key in shapes if key not in tensors]
-    for key, tensor in tensors.items():
-        if key not in shapes:
-            faults.append(f"{key} is extra")
-        elif tensor.shape != shapes[key]:
-            faults.append(f"{key} has shape {tensor.shape}")
-        elif not np.isfinite(tensor).all():
-            faults.append(f"{key} is not finite")
-    if faults:
-        more = f", and {len(faults) - 3} more" if len(faults) > 3 else ""
-        raise InputError(f"{source}: not torchvision's VGG-{depth}: {', '.join(faults[:3])}{more}")
-
-
-def _read(path: Path) -> tuple[hub.Tensors, dict[str, str]]:
-    if not path.is_file():
-        raise InputError(f"{path}: the encoder is neither a file nor {' nor '.join(PRETRAINED)}")
-    if path.suffix.lower() in (".pth", ".pt", ".bin"):
-        return _read_pytorch(path), {}
-    try:
-        return hub.read_safetensors(path, _PREFIX)
-    except (OSError, safetensors.SafetensorError) as error:
-        raise InputError(f"{path}: not a readable safetensors file ({error})") from error
-
-
-def _read_pytorch(path: Path) -> hub.Tensors:
-    try:
-        import torch
-    except ImportError as error:
-        raise InputError(f"{path}: install PyTorch to read this, or use safetensors") from error
-    try:
-        state = torch.load(path, map_location="cpu", weights_only=True)
-        return {k: v.detach().float().numpy() for k, v in state.items() if k.startswith(_PREFIX)}
-    except (pickle.UnpicklingError, RuntimeError, OSError, EOFError, AttributeError) as error:
-        raise InputError(f"{path}: not a PyTorch state dict that holds only tensors") from error

@@ -1,7 +1,6 @@
 """`nstjax.stylize`: turns one picture, a batch or a folder into tasks."""
 
 import collections
-import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -9,17 +8,17 @@ from typing import Any
 import numpy as np
 
 from nstjax.errors import InputError
-from nstjax.files.reading import Source, pictures_in
+from nstjax.files.reading import Source, is_folder, pictures_in
 from nstjax.files.writing import Output
 from nstjax.jobs.stylize import Task, run_tasks
-from nstjax.methods import DEFAULT_METHOD, DEFAULT_PRESET, find_method
+from nstjax.methods import DEFAULT_PRESET, find_method
 
 
 def stylize(
     content: Source,
     style: Source | Sequence[Source] | None = None,
     *,
-    method: str = DEFAULT_METHOD,
+    method: str | None = None,
     preset: str = DEFAULT_PRESET,
     masks: Source | Sequence[Source] | None = None,
     output: str | Path | None = None,
@@ -33,20 +32,21 @@ def stylize(
 
     Pictures are paths, Pillow images or arrays of height x width x channels, as uint8, uint16 or
     floats from 0 to 1. A list of styles is a blend or, with as many `masks`, a style per region.
-    `options` are the method's, as `nstjax stylize --help` lists them.
+    A trained network's styles go by name, and `weights` implies the method. `options` are the method's,
+    as `nstjax stylize --help` lists them.
 
     A list of contents gives a list, and an array with a leading batch axis such an array; a style
     or mask with that axis is paired with it. A folder is painted into the folder `output`, and
     gives None. The pictures are spread over the devices.
     """
-    chosen = find_method(method)
+    chosen = find_method(method, options.get("weights"))
     settings = chosen.configure(preset, options)
     styles, masks = _listed(style), _listed(masks)
-    for source in (*styles, *masks):
-        if _is_folder(source):
+    for source in (*masks, *(() if chosen.trainable else styles)):
+        if is_folder(source):
             raise InputError(f"{source}: is a folder; name the pictures in it")
 
-    if _is_folder(content):
+    if is_folder(content):
         if output is None:
             raise InputError(f"{content}: a folder needs an output folder")
         tasks = [
@@ -78,10 +78,6 @@ def _listed(sources: Source | Sequence[Source] | None) -> list[Source]:
     if sources is None:
         return []
     return list(sources) if isinstance(sources, list | tuple) else [sources]
-
-
-def _is_folder(source: Source) -> bool:
-    return isinstance(source, str | os.PathLike) and os.path.isdir(source)
 
 
 def _is_batch(source: Source) -> bool:

@@ -38,6 +38,7 @@ def replay(
         )
 
     method = find_method(recipe.method)
+    places += [method.bundled] if method.bundled else []
     files = {name: locate(name, fingerprint) for name, fingerprint in recipe.files.items()}
     options = method.configure(DEFAULT_PRESET, recipe.options | files)
     target = Output(Path(output), overwrite) if output else None
@@ -46,7 +47,7 @@ def replay(
         target.check({file_id(result)})
     task = Task(
         locate("content", recipe.content),
-        [locate("style", style) for style in recipe.styles],
+        [s if isinstance(s, str | int) else locate("style", s) for s in recipe.styles],
         [locate("mask", mask) for mask in recipe.masks],
         target,
         recipe.stopped_after,

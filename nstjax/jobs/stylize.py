@@ -1,18 +1,18 @@
 """Stylises pictures: checks everything first, then paints on all devices and saves."""
 
 import dataclasses
+import functools
 import logging
-import os
 import threading
 from collections.abc import Callable, Sequence
 from importlib.metadata import version
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from nstjax.errors import DivergenceError, InputError, Interrupted, NstjaxError
-from nstjax.files.reading import Source, load_picture
+from nstjax.files.reading import Source, is_path, load_picture
 from nstjax.files.recipe import Fingerprint, Recipe
 from nstjax.files.writing import Output, file_id
 from nstjax.jobs import input_index
@@ -45,14 +45,17 @@ def run_tasks(
 ) -> list[np.ndarray]:
     """The pictures; or, with `keep_going`, none kept in memory, and failures raised at the end."""
     sources = (source for task in tasks for source in (task.content, *task.styles, *task.masks))
-    files = {file_id(Path(source)) for source in sources if _is_path(source)}
+    named = (value for _, value in options if isinstance(value, Path))
+    files = {file_id(Path(source)) for source in (*sources, *named) if is_path(source)}
     for task in tasks:
         _shares(task, options)
         if task.output:
             task.output.check(files)
-    guides = _load_guides(tasks)
+    masks = _once_each(tasks, "masks", lambda source: load_picture(source, "mask"))
     found = devices.find_devices(device_count)
     cache.keep_compiled_programs()
+    painter = method.painter(options)
+    styles = _once_each(tasks, "styles", painter.read_style)
     failures: list[NstjaxError] = []
 
     with (
@@ -60,7 +63,7 @@ def run_tasks(
         stop_requests() as stop,
         progress_bar(len(tasks), progress) as advance,
     ):
-        job = _Job(method, options, method.painter(options), guides, stop, advance)
+        job = _Job(method, options, painter, styles, masks, stop, advance)
 
         def work(task: Task) -> np.ndarray | None:
             try:
@@ -81,7 +84,7 @@ def run_tasks(
 
 
 class _Outcome(NamedTuple):
-    picture: np.ndarray
+    picture: np.ndarray | None
     stopped_after: int | None = None
     error: DivergenceError | None = None
 
@@ -93,12 +96,17 @@ class _Job:
     method: Method
     options: Controls
     painter: Painter
-    guides: dict[int, Picture]
+    styles: dict[int, Any]
+    masks: dict[int, Picture]
     stop: threading.Event
     advance: Callable[[float], None]
+    remember: Callable[[Path], Fingerprint] = dataclasses.field(
+        default_factory=lambda: functools.cache(input_index.remember)
+    )
 
     def run(self, task: Task) -> np.ndarray:
-        styles, masks = (tuple(self.guides[id(s)] for s in g) for g in (task.styles, task.masks))
+        styles = tuple(self.styles[id(source)] for source in task.styles)
+        masks = tuple(self.masks[id(source)] for source in task.masks)
         content = load_picture(task.content, "content")
         inputs = Inputs(content, styles, _shares(task, self.options), masks)
         size = self._size(content)
@@ -107,11 +115,12 @@ class _Job:
         # Made first, so that it describes the files as they were read.
         recipe = self._recipe(task, size, task.output) if task.output else None
         picture, steps, error = self._paint(inputs, size, task.limit)
-        if task.output and recipe:
+        if task.output and recipe and picture is not None:
             text = recipe.model_copy(update={"stopped_after": steps}).text()
             _log.info("Saved %s", task.output.write(picture, text))
         if error:
             raise DivergenceError(f"{content.name}: {error}")
+        assert picture is not None
         return picture
 
     def _size(self, content: Picture) -> Size:
@@ -135,7 +144,7 @@ class _Job:
                 draft = newer
         except DivergenceError as caught:
             if not draft.steps:
-                raise DivergenceError(f"{inputs.content.name}: {caught}") from None
+                return _Outcome(None, error=caught)
             error = caught
         picture = controls.finish(draft.image(), inputs, self.options.keep_colors)
         return _Outcome(picture, draft.steps if draft.progress < 1 else None, error)
@@ -152,14 +161,22 @@ class _Job:
         return Recipe(
             method=self.method.name,
             options=options,
-            content=_fingerprint(task.content),
-            styles=[_fingerprint(style) for style in task.styles],
-            masks=[_fingerprint(mask) for mask in task.masks],
-            files={name: input_index.remember(path) for name, path in files.items()},
+            content=self._fingerprint(task.content),
+            styles=[s if _is_name(s) else self._fingerprint(s) for s in task.styles],
+            masks=[self._fingerprint(mask) for mask in task.masks],
+            files={name: self.remember(path) for name, path in files.items()},
             stopped_after=None,
             bit_depth=output.bit_depth,
             made_with=environment(),
         )
+
+    def _fingerprint(self, source: Source) -> Fingerprint | None:
+        return self.remember(Path(source)) if is_path(source) else None
+
+
+def _is_name(style: Source) -> bool:
+    """Of a trained style: the painter has accepted it, and it is no file."""
+    return isinstance(style, int) or (isinstance(style, str) and not Path(style).is_file())
 
 
 def environment() -> dict[str, str]:
@@ -168,23 +185,10 @@ def environment() -> dict[str, str]:
     return packages | {"device": devices.current_device().device_kind}
 
 
-def _load_guides(tasks: Sequence[Task]) -> dict[int, Picture]:
-    """Every style and mask, once, by the identity of its source."""
-    styles = {id(source): source for task in tasks for source in task.styles}
-    masks = {id(source): source for task in tasks for source in task.masks}
-    guides = {key: load_picture(source, "style") for key, source in styles.items()}
-    for style in guides.values():
-        if style.has_alpha and not style.pixels[..., 3].any():
-            raise InputError(f"{style.name}: is wholly transparent, and so has no style")
-    return guides | {key: load_picture(source, "mask") for key, source in masks.items()}
-
-
-def _is_path(source: Source) -> bool:
-    return isinstance(source, str | os.PathLike)
-
-
-def _fingerprint(source: Source) -> Fingerprint | None:
-    return input_index.remember(Path(source)) if _is_path(source) else None
+def _once_each(tasks: Sequence[Task], role: str, read: Callable[[Source], Any]) -> dict[int, Any]:
+    """Every style or mask, by the identity of its source."""
+    sources = {id(source): source for task in tasks for source in getattr(task, role)}
+    return {key: read(source) for key, source in sources.items()}
 
 
 def _shares(task: Task, options: Controls) -> tuple[float, ...]:

@@ -1,6 +1,16 @@
-"""Perceptual losses. All are means, so a weight has the same effect at every image size."""
+"""Losses. All are means, so a weight has the same effect at every image size."""
 
-from nstjax.losses.image import total_variation
+from nstjax.losses.adversarial import hinge
+from nstjax.losses.diversity import feature_diversity, nearest_neighbor_entropy
+from nstjax.losses.image import tone_distance, total_variation
 from nstjax.losses.style import STYLE_LOSSES, StyleLoss
 
-__all__ = ["STYLE_LOSSES", "StyleLoss", "total_variation"]
+__all__ = [
+    "STYLE_LOSSES",
+    "StyleLoss",
+    "feature_diversity",
+    "hinge",
+    "nearest_neighbor_entropy",
+    "tone_distance",
+    "total_variation",
+]

@@ -87,6 +87,32 @@ def wasserstein_distance(own: Moments, target: Gaussian) -> Array:
     return (jnp.square(own.mean - target.mean).sum() + shapes) / channels
 
 
+def whitened_distance(own: Moments, target: Gaussian) -> Array:
+    """The same to second order, with no eigendecomposition.
+
+    Along the target's axes it compares deviations; between them, correlations. A small crop's
+    noisy covariances would otherwise be cheapest to mend by lowering the contrast.
+    """
+    wanted = jnp.square(target.root).sum(0)
+    axes = target.root * lax.rsqrt(wanted)
+    rotated = matmul(axes.T, matmul(own.covariance, axes))
+    variances = jnp.maximum(jnp.diagonal(rotated), 0) + target.ridge
+    shares = wanted / variances
+    pairs = jnp.outer(shares, shares) * (1 - jnp.eye(len(wanted))) / (wanted[:, None] + wanted)
+    shapes = jnp.square(jnp.sqrt(variances) - jnp.sqrt(wanted)).sum()
+    shapes += (jnp.square(rotated) * pairs).sum() / 2
+    return (jnp.square(own.mean - target.mean).sum() + shapes) / len(wanted)
+
+
+def _gaussian_unit(target: Gaussian) -> Array:
+    return target.ridge / _RIDGE
+
+
+def _centered(features: Array, weights: Array | None = None) -> Moments:
+    own = moments(features, weights)
+    return Moments(jnp.zeros_like(own.mean), own.covariance)
+
+
 class Patches(NamedTuple):
     values: Array
     weights: Array
@@ -119,9 +145,11 @@ def _patch_unit(target: Patches) -> Array:
 
 STYLE_LOSSES = {
     "gram": StyleLoss(moments, moments, gram_distance, _gram_unit),
+    "covariance": StyleLoss(_centered, _centered, gram_distance, _gram_unit),
     "mean-variance": StyleLoss(
         mean_std, mean_std, mean_std_distance, lambda t: 0.1 * _spread(t.mean, t.std**2)
     ),
-    "wasserstein": StyleLoss(moments, gaussian, wasserstein_distance, lambda t: t.ridge / _RIDGE),
+    "wasserstein": StyleLoss(moments, gaussian, wasserstein_distance, _gaussian_unit),
+    "whitened": StyleLoss(moments, gaussian, whitened_distance, _gaussian_unit),
     "patch": StyleLoss(patches, _style_patches, patch_distance, _patch_unit),
 }

@@ -2,29 +2,24 @@
 
 import dataclasses
 from collections.abc import Callable, Iterator, Mapping
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, Protocol
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-import pydantic
 from pydantic import Field
 
 from nstjax.errors import InputError
+from nstjax.files.model import model_file, read_header
+from nstjax.options import Options, Weight
 
 if TYPE_CHECKING:
     import numpy as np
 
+    from nstjax.methods.feedforward.lesson import Trainable
     from nstjax.picture import Picture, Size
 
-Weight = Annotated[float, Field(ge=0, le=1e12)]
 
-
-def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
-
-
-class Controls(pydantic.BaseModel):
+class Controls(Options):
     """The options of every method. Each field is a keyword in Python and a flag of the command."""
-
-    model_config = pydantic.ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     size: int | None = Field(default=None, ge=1, le=65_536, description="the result's longer side")
     strength: float = Field(
@@ -39,10 +34,10 @@ class Controls(pydantic.BaseModel):
 
 
 class Inputs(NamedTuple):
-    """Masks are none or one for each style. Shares are one for each style, and sum to 1."""
+    """Styles are as the painter read them. Each has a share of 1, and all or none a mask."""
 
     content: "Picture"
-    styles: tuple["Picture", ...]
+    styles: tuple[Any, ...]
     shares: tuple[float, ...]
     masks: tuple["Picture", ...]
 
@@ -57,6 +52,9 @@ class Draft(NamedTuple):
 
 class Painter(Protocol):
     """A method that is ready to work: its options are fixed and its weights loaded."""
+
+    def read_style(self, source: Any) -> Any:
+        """A STYLE argument, in the form that `paint` wants it."""
 
     def size_for(self, content: "Size") -> "Size":
         """The result's size when the user names none."""
@@ -75,22 +73,28 @@ class Method:
     summary: str
     presets: Mapping[str, Controls]
     painter: Callable[[Any], Painter]
-    styles: tuple[str, ...] | None = None
+    trainable: Callable[[], "Trainable"] | None = None
+    bundled: Path | None = None
+
+    @property
+    def styles(self) -> list[str] | None:
+        """Those of the bundled model."""
+        return self.bundled and [style.name for style in read_header(self.bundled).styles]
+
+    def training(self) -> "Trainable":
+        if not self.trainable:
+            raise InputError(f"{self.name}: has no network to train or load")
+        return self.trainable()
 
     def configure(self, preset: str, changes: Mapping[str, Any]) -> Controls:
-        """A preset with some options changed. Bad ones are refused by the name of their flag."""
+        """A preset for painting, with some options changed."""
+        if self.trainable:
+            # A network's architecture comes with its weights.
+            weights = changes.get("weights")
+            if not weights and preset not in (*self.presets, "compact"):
+                raise InputError(f"--preset {preset}: only compact is bundled; give --weights")
+            found = model_file(weights) if weights else self.bundled
+            preset, changes = "default", {**changes, "weights": found}
         if preset not in self.presets:
             raise InputError(f"--preset: {self.name} has {', '.join(self.presets)}, not {preset!r}")
-        base = self.presets[preset]
-        try:
-            return base.model_validate({**base.model_dump(), **changes})
-        except pydantic.ValidationError as error:
-            raise InputError(self._explain(error.errors()[0], type(base))) from None
-
-    def _explain(self, fault: Mapping[str, Any], options: type[Controls]) -> str:
-        if not fault["loc"]:
-            return str(fault["ctx"]["error"])
-        name = flag(fault["loc"][0])
-        if fault["type"] == "extra_forbidden":
-            return f"{name}: {self.name} takes {', '.join(map(flag, options.model_fields))}"
-        return f"{name}: {fault['msg'].removeprefix('Input ')}, not {fault['input']!r}"
+        return self.presets[preset].changed(changes, self.name)

@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nstjax.errors import InputError
 from nstjax.methods.base import Controls, Inputs
 from nstjax.ops import color
 from nstjax.ops.statistics import moments
-from nstjax.picture import Canvas, Picture, Size, scaled
+from nstjax.picture import Canvas, Picture, Size, scaled_to_area
+from nstjax.runtime.memory import memory_bytes
 
 
 class Brush(NamedTuple):
@@ -22,7 +24,16 @@ class Brush(NamedTuple):
 
 def style_size(style: Picture, size: Size, scale: float) -> Size:
     """The style gets the result's area, so that strokes keep their share of the picture."""
-    return scaled(style.size, scale * math.sqrt(math.prod(size) / math.prod(style.size)))
+    return scaled_to_area(style.size, scale**2 * math.prod(size))
+
+
+def check_memory(needed: float, size: Size, controls: Controls) -> None:
+    if needed > (free := memory_bytes()):
+        raise InputError(
+            f"--size {max(size)} at --style-scale {controls.style_scale:g} needs about "
+            f"{needed / 1e9:.0f} GB and {free / 1e9:.0f} GB are free; "
+            f"--size {int(max(size) * math.sqrt(0.9 * free / needed))} fits"
+        )
 
 
 def regions(inputs: Inputs, size: Size) -> np.ndarray:

@@ -1,6 +1,7 @@
 """The convolution layer of every network."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from typing import Any
 
 import flax.linen as nn
@@ -25,22 +26,34 @@ class Conv(nn.Module):
     tuned: bool = True
     use_bias: bool = True
     kernel_init: nn.initializers.Initializer = nn.initializers.he_normal()
+    transposed: bool = False
 
     @nn.compact
-    def __call__(self, x: Array) -> Array:
+    def __call__(self, x: Array, tuned: bool = True) -> Array:
         shape = (self.side, self.side, x.shape[-1], self.features)
         return convolve(
             x,
             self.param("kernel", self.kernel_init, shape),
-            self.param("bias", nn.initializers.zeros, self.features) if self.use_bias else None,
+            self.param("bias", nn.initializers.zeros, shape[-1:]) if self.use_bias else None,
             stride=self.stride,
             padding=self.padding,
             upsample=self.upsample,
+            transposed=self.transposed,
             relu=self.relu,
             pool=self.pool,
-            tuned=self.tuned,
+            tuned=self.tuned and tuned,
             prepared=self.get_variable("prepared", "kernel"),
         )
+
+
+def untuned(when: bool = True) -> AbstractContextManager:
+    """Every `Conv` traced inside is untuned: for work that takes less time than its compiling."""
+
+    def intercept(call: Callable, args: tuple, keywords: dict, context: Any) -> Any:
+        is_conv = isinstance(context.module, Conv) and context.method_name == "__call__"
+        return call(*args, **keywords, **({"tuned": False} if when and is_conv else {}))
+
+    return nn.intercept_methods(intercept)
 
 
 def freeze(variables: Variables) -> Variables:

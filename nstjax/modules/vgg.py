@@ -25,6 +25,7 @@ class VGG(nn.Module):
     pooling: Pooling = "max"
     padding: Padding = "zeros"
     tuned: bool = True
+    width: int = 64
 
     @nn.compact
     def __call__(self, images: Array, layers: Collection[str]) -> dict[str, Array]:
@@ -41,7 +42,7 @@ class VGG(nn.Module):
             if len(features) == len(set(layers)):
                 break
             fused = layer.ends_block and self.pooling == "max" and name not in layers
-            x = conv(layer.width, pool=fused, name=layer.conv)(x)
+            x = conv(layer.width * self.width // 64, pool=fused, name=layer.conv)(x)
             if name in layers:
                 features[name] = x
             if layer.ends_block and not fused:

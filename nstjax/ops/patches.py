@@ -1,6 +1,7 @@
 """Patch matching in bounded memory."""
 
 import einops
+import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
@@ -27,3 +28,15 @@ def best_matches(queries: Array, patches: Array, allowed: Array) -> Array:
         return jnp.where(allowed, directions @ query, -jnp.inf).argmax()
 
     return lax.map(best, queries, batch_size=max(1, _SCORES_AT_ONCE // len(patches)))
+
+
+def random_crops(images: Array, keys: Array, side: int) -> Array:
+    """For each key, a square from anywhere in any of the images."""
+    count, height, width, channels = images.shape
+    limits = jnp.array([count, height - side + 1, width - side + 1, 1])
+
+    def crop(key: Array) -> Array:
+        corner = jax.random.randint(key, (4,), 0, limits)
+        return lax.dynamic_slice(images, list(corner), (1, side, side, channels))[0]
+
+    return jax.vmap(crop)(keys)

@@ -26,3 +26,8 @@ def resize(x: Array, size: tuple[int, ...], method: str = "lanczos3") -> Array:
     """Antialiased resizing of [..., height, width, channels]."""
     shape = (*x.shape[:-3], *size, x.shape[-1])
     return jax.image.resize(x, shape, method, precision=lax.Precision.HIGHEST)
+
+
+def cell_weights(weights: Array, features: Array) -> Array:
+    """Weights of an image's pixels, [height, width], for the cells of its feature map."""
+    return resize(weights[..., None], features.shape[:2], "linear")[..., 0]

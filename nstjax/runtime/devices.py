@@ -15,13 +15,17 @@ Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 
-def find_devices(count: int | None) -> list[jax.Device]:
-    """The first `count` devices, simulated on a CPU; without a count, all of them."""
+def simulate_cpu_devices(count: int | None) -> None:
     if count is not None and not 1 <= count <= 1024:
         raise InputError(f"--devices: should be from 1 to 1024, not {count}")
     if count is not None and count > 1:
         with contextlib.suppress(RuntimeError):  # Once started, JAX keeps the devices that it has.
             jax.config.update("jax_num_cpu_devices", count)
+
+
+def find_devices(count: int | None) -> list[jax.Device]:
+    """The first `count` local devices, simulated on a CPU; without a count, all of them."""
+    simulate_cpu_devices(count)
     try:
         devices = jax.local_devices()
     except RuntimeError as error:

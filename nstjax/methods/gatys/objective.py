@@ -52,7 +52,7 @@ class GatysObjective:
                 total += weight * loss.distance(everywhere, target)
             else:
                 # Weighted by area, a region that vanishes in a deep layer fades out of it.
-                cells = _cells(region, features)
+                cells = resample.cell_weights(region, features)
                 total += (
                     weight * cells.mean() * loss.distance(loss.summary(features, cells), target)
                 )
@@ -107,7 +107,9 @@ def _style_goals(
     goals = {}
     for layer, weight in weights.items():
         loss = _loss_at(style_loss, layer)
-        target = loss.target(style[layer], None if alpha is None else _cells(alpha, style[layer]))
+        target = loss.target(
+            style[layer], None if alpha is None else resample.cell_weights(alpha, style[layer])
+        )
         # Measured by its own small scale alone, a quiet style would wipe out a busy content.
         quietness = jnp.clip(_power(content[layer]) / _power(style[layer]), 1, 5) ** 2
         unit = loss.unit(target) * quietness + 1e-20
@@ -123,7 +125,3 @@ def _power(features: Array) -> Array:
 def _loss_at(name: str, layer: str) -> StyleLoss:
     """The first two blocks have too many patches to match, and too little in each."""
     return STYLE_LOSSES["wasserstein" if name == "patch" and _LAYERS[layer].block < 3 else name]
-
-
-def _cells(weights: Array, features: Array) -> Array:
-    return resample.resize(weights[..., None], features.shape[:2], "linear")[..., 0]

@@ -6,9 +6,9 @@ from typing import Literal
 import pydantic
 from pydantic import Field
 
-from nstjax.errors import InputError
-from nstjax.methods.base import Controls, Weight, flag
-from nstjax.vgg_layout import VGG_DEPTHS, Pooling, vgg_layers
+from nstjax.methods.base import Controls
+from nstjax.options import Weight
+from nstjax.vgg_layout import VGG_DEPTHS, Pooling, check_layers
 
 
 class GatysOptions(Controls):
@@ -71,11 +71,7 @@ class GatysOptions(Controls):
         return (*self.style_layers, *self.content_layers)
 
     def check_layers(self, depth: int) -> None:
-        known = vgg_layers(depth)
-        for option in ("style_layers", "content_layers"):
-            if unknown := [name for name in getattr(self, option) if name not in known]:
-                choices = ", ".join(known)
-                raise InputError(f"{flag(option)}: choose from {choices}, not {unknown[0]!r}")
+        check_layers(depth, style_layers=self.style_layers, content_layers=self.content_layers)
 
     @pydantic.model_validator(mode="after")
     def _layers_exist(self) -> "GatysOptions":

@@ -10,6 +10,7 @@ import jax
 import numpy as np
 
 from nstjax.errors import InputError
+from nstjax.files.reading import Source, load_style
 from nstjax.files.vgg import load_vgg
 from nstjax.methods import controls
 from nstjax.methods.base import Draft, Inputs
@@ -19,7 +20,6 @@ from nstjax.modules import Encoder
 from nstjax.optimize.descent import descend
 from nstjax.picture import Canvas, Picture, Size, scaled
 from nstjax.runtime.devices import current_device
-from nstjax.runtime.memory import memory_bytes
 
 _CPU_SIDE, _ACCELERATOR_SIDE = 512, 1024
 _SMALLEST_SIDE = 48  # One patch in the deepest block.
@@ -50,6 +50,9 @@ class GatysPainter:
         self._options = options
         self._encoders: dict[jax.Device, Encoder] = {}
 
+    def read_style(self, source: Source) -> Picture:
+        return load_style(source)
+
     def size_for(self, content: Size) -> Size:
         side = _CPU_SIDE if jax.default_backend() == "cpu" else _ACCELERATOR_SIDE
         return scaled(content, min(1, side / max(content)))
@@ -60,13 +63,7 @@ class GatysPainter:
             raise InputError("STYLE: gatys needs a style picture (or --preset texture)")
         styles = [controls.style_size(s, size, options.style_scale) for s in inputs.styles]
         pixels = max(math.prod(max(n, _SMALLEST_SIDE) for n in s) for s in (size, *styles))
-        needed, free = pixels * _BYTES_PER_PIXEL, memory_bytes()
-        if needed > free:
-            raise InputError(
-                f"--size {max(size)} at --style-scale {options.style_scale:g} needs about "
-                f"{needed / 1e9:.0f} GB and {free / 1e9:.0f} GB are free; "
-                f"--size {int(max(size) * math.sqrt(0.9 * free / needed))} fits"
-            )
+        controls.check_memory(pixels * _BYTES_PER_PIXEL, size, options)
 
     def paint(self, inputs: Inputs, size: Size, limit: int | None) -> Iterator[Draft]:
         options = self._options

@@ -20,11 +20,10 @@ class Layer(NamedTuple):
     upsample: bool
     relu: bool
     pool: bool
+    transposed: bool = False
 
 
-@functools.partial(
-    jax.jit, static_argnames=("stride", "padding", "upsample", "relu", "pool", "tuned")
-)
+@functools.partial(jax.jit, static_argnames=(*Layer._fields, "tuned"))
 def convolve(
     x: Array,
     kernel: Array,
@@ -33,6 +32,7 @@ def convolve(
     stride: int = 1,
     padding: Padding = "zeros",
     upsample: bool = False,
+    transposed: bool = False,
     relu: bool = False,
     pool: bool = False,
     tuned: bool = True,
@@ -44,13 +44,18 @@ def convolve(
     models do. `prepared` is `prepare_kernel(kernel)`, for a kernel that is used many times. The
     result is float32, and has reverse-mode derivatives of any order. Without `tuned`, a CPU runs
     XLA's own convolution: quick to compile for one forward pass, but with very slow gradients.
+
+    `transposed` doubles the size as PyTorch's ConvTranspose2d of stride 2 and padding 1 does, with
+    a kernel of side 3 or 4.
     """
     side, width, inputs, outputs = kernel.shape
     if x.ndim != 4 or side != width or x.shape[-1] != inputs:
         raise ValueError(f"cannot convolve a map of shape {x.shape} with a kernel {kernel.shape}")
+    if transposed and (side not in (3, 4) or stride > 1 or upsample or padding != "zeros"):
+        raise ValueError("a transposed convolution has a side of 3 or 4, and zero padding")
     bias = jnp.zeros(outputs) if bias is None else bias
     exact = jax.default_matmul_precision.value in ("float32", "highest")
-    layer = Layer(stride, padding, upsample, relu, pool)
+    layer = Layer(stride, padding, upsample, relu, pool, transposed)
     on_cpu = functools.partial(_by_rewriting, prepared=prepared) if tuned else by_xla
     return lax.platform_dependent(
         *(array.astype(jnp.float32) for array in (x, kernel, bias)),
@@ -69,11 +74,14 @@ def prepare_kernel(kernel: Array) -> Array | None:
 def by_xla(
     layer: Layer, x: Array, kernel: Array, bias: Array, dtype: DTypeLike = jnp.float32
 ) -> Array:
-    stride, padding, upsample, relu, pool = layer
+    stride, padding, upsample, relu, pool, transposed = layer
     x, kernel = x.astype(dtype), kernel.astype(dtype)
     x, margin = Border.of(padding, len(kernel)).pad_copies(resample.repeat2x(x) if upsample else x)
+    pads, spread = (margin, margin), 1
+    if transposed:
+        kernel, pads, spread = kernel[::-1, ::-1], (len(kernel) - 2, 2), 2
     y = lax.conv_general_dilated(
-        x, kernel, (stride,) * 2, [(margin,) * 2] * 2, dimension_numbers=routines.LAYOUT
+        x, kernel, (stride,) * 2, [pads] * 2, (spread,) * 2, dimension_numbers=routines.LAYOUT
     )
     y = y.astype(jnp.float32) + bias
     y = jax.nn.relu(y) if relu else y
@@ -84,12 +92,12 @@ def _by_rewriting(
     layer: Layer, x: Array, kernel: Array, bias: Array, prepared: Array | None
 ) -> Array:
     """Everything becomes a matrix product or a 3x3 convolution of stride 1."""
-    stride, padding, upsample, relu, pool = layer
+    stride, padding, upsample, relu, pool, transposed = layer
     side = len(kernel)
-    if upsample and (side, stride) == (3, 1) and padding != "valid":
+    if transposed or (upsample and (side, stride) == (3, 1) and padding != "valid"):
         # Reflecting a doubled map repeats the edge of the original.
-        border = Border.of("edge" if padding == "reflect" else padding, side)
-        kernel = rewrite.absorb_upsampling(kernel)
+        border = Border.of("edge" if padding == "reflect" else padding, 3)
+        kernel = (rewrite.untranspose if transposed else rewrite.absorb_upsampling)(kernel)
         y = convolve3x3(x, kernel, jnp.tile(bias, 4), Options(border, relu))
         y = rewrite.depth_to_space(y, 2)
     else:

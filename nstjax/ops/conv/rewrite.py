@@ -17,6 +17,13 @@ def absorb_upsampling(kernel: Array) -> Array:
     return _regroup(kernel, (phase + tap + 1) // 2, block=1)
 
 
+def untranspose(kernel: Array) -> Array:
+    """The same for a transposed convolution, where every other tap falls between the pixels."""
+    phase, tap = np.ogrid[:2, : len(kernel)]
+    doubled = phase + 3 - tap
+    return _regroup(kernel, np.where(doubled % 2, -1, doubled // 2), block=1)
+
+
 def convolve_in_blocks(
     x: Array, kernel: Array, bias: Array, stride: int, margin: int, relu: bool
 ) -> Array:
@@ -42,7 +49,7 @@ def depth_to_space(x: Array, block: int) -> Array:
 
 
 def _regroup(kernel: Array, source: np.ndarray, block: int) -> Array:
-    """`source[phase, tap]` is the pixel, of three blocks' worth, that a tap reads for a phase."""
-    reads = np.eye(3 * block, dtype=np.float32)[source].reshape(*source.shape, 3, block)
+    """`source[phase, tap]` is the pixel, of three blocks' worth, that a tap reads; -1 is none."""
+    reads = np.float32(source[..., None] == np.arange(3 * block)).reshape(*source.shape, 3, block)
     grouped = jnp.einsum("puyi,qvxj,uvck->yxijcpqk", reads, reads, kernel)
     return einops.rearrange(grouped, "y x i j c p q k -> y x (i j c) (p q k)")

@@ -1,0 +1,90 @@
+"""Trains the bundled models, and puts them into the package in float16.
+
+    python -m experiments.bundled_weights --data DATA --runs runs [--minutes N] [--only METHOD ...]
+
+DATA holds photos/, showcase/styles/ and showcase/content/. Each model takes its recipe's steps or,
+with --minutes, its share of that time. The same command continues. Further flags go to
+`nstjax train`: with no network give `--encoder FILE`, and on a GPU `--batch 16 --size 256`.
+"""
+
+import argparse
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+import jax
+
+import nstjax
+from nstjax.files.model import bundled_model
+
+TERMS = (
+    "Apache-2.0. Trained on public-domain paintings and on photos from the NIPS 2017 adversarial "
+    "development set (Flickr, CC BY 2.0), Cloudinary's CID22 and Celebi and Perez-Delgado's CQ100 "
+    "(CC BY-SA 4.0), CLIC 2025 (Unsplash License) and the Kodak suite."
+)
+
+
+class Recipe(NamedTuple):
+    """Styles go by the start of their file's name. `share` is of a time budget."""
+
+    styles: tuple[str, ...]
+    steps: int
+    share: int = 1
+    flags: str = ""
+
+
+RECIPES = {
+    "cin": Recipe(("",), 18_000, 8, "--decay-steps 600 --small-size 96 --small-steps 14000 --size 144"),
+    "johnson": Recipe(("van-gogh",), 2400),
+    "texture-net": Recipe(("kandinsky",), 2000),
+    "texture-net-v2": Recipe(("hokusai",), 2400),
+    "mgan": Recipe(("signac",), 2000),
+    "stylebank": Recipe(("munch", "picabia", "piranesi"), 2400),
+    "diversified": Recipe(("hokusai", "kandinsky", "van-gogh"), 2400),
+    "msgnet": Recipe(("klimt", "munch", "picabia", "van-gogh"), 2400),
+}
+
+
+def command(method: str, data: Path, run: Path) -> list[str]:
+    recipe, showcase = RECIPES[method], data / "showcase"
+    styles = [path for name in recipe.styles for path in sorted(showcase.glob(f"styles/{name}*"))]
+    words = [
+        *("train", method, "--run", run, "--steps", recipe.steps, "--terms", TERMS),
+        *("--content", data / "photos", "--exclude", "coco_*", "--held-out", showcase / "content"),
+        *("--style", *styles, *recipe.flags.split()),
+    ]
+    return [sys.executable, "-m", "nstjax", *map(str, words)]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter, allow_abbrev=False
+    )
+    parser.add_argument("--only", nargs="+", choices=RECIPES, default=list(RECIPES))
+    parser.add_argument("--data", type=Path, required=True)
+    parser.add_argument("--runs", type=Path, required=True)
+    parser.add_argument("--minutes", type=float)
+    parser.add_argument("--out", type=Path, help="a folder for the models, in place of the package")
+    arguments, flags = parser.parse_known_args()
+
+    jax.config.update("jax_platforms", "cpu")  # The accelerator is left to the training.
+    began, methods = time.monotonic(), arguments.only
+    for index, method in enumerate(methods):
+        budget = []
+        if arguments.minutes:
+            left = arguments.minutes - (time.monotonic() - began) / 60
+            share = RECIPES[method].share / sum(RECIPES[m].share for m in methods[index:])
+            budget = ["--steps", str(10**8), "--minutes", str(max(left * share, 0.01))]
+        run = arguments.runs / method
+        if status := subprocess.call([*command(method, arguments.data, run), *budget, *flags]):
+            sys.exit(status)
+        target = bundled_model(method)
+        target = arguments.out / target.name if arguments.out else target
+        target.parent.mkdir(parents=True, exist_ok=True)
+        nstjax.save(nstjax.load(run), target, half=True, overwrite=True)
+
+
+if __name__ == "__main__":
+    main()

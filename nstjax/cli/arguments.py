@@ -1,0 +1,117 @@
+"""The commands' arguments. A method and its preset decide which further flags there are."""
+
+import argparse
+from collections.abc import Sequence
+from importlib.metadata import version
+from typing import Any, NoReturn
+
+from nstjax.cli import commands
+from nstjax.cli.flags import add_flags
+from nstjax.errors import InputError
+from nstjax.methods import DEFAULT_METHOD, DEFAULT_PRESET, METHODS, find_method
+
+_TRAINABLE = [name for name, method in METHODS.items() if method.trainable]
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(allow_abbrev=False, **settings)
+
+    def error(self, message: str) -> NoReturn:
+        raise InputError(message)
+
+
+def parse(argv: Sequence[str]) -> dict[str, Any]:
+    parser = _Parser(prog="nstjax", description="Neural style transfer for JAX.")
+    parser.add_argument("--version", action="version", version=version("nstjax"))
+    subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, add_arguments, command, summary in (
+        ("stylize", _stylize, commands.stylize, "paint a photo in a style"),
+        ("train", _train, commands.train, "train a network, or continue its run"),
+        ("replay", _replay, commands.replay, "remake a result from its recipe"),
+        ("import", _import, commands.import_model, "convert a PyTorch checkpoint"),
+        ("card", _card, commands.card, "show how a model was made"),
+        ("methods", _methods, commands.methods, "list the methods and their styles"),
+    ):
+        subparser = subparsers.add_parser(name, help=summary, description=summary)
+        subparser.set_defaults(command=command)
+        if name in argv[:1]:
+            add_arguments(subparser, argv[1:])
+    return vars(parser.parse_args(argv))
+
+
+def _peek(argv: Sequence[str], **defaults: str | None) -> argparse.Namespace:
+    parser = _Parser(add_help=False)
+    for name, default in defaults.items():
+        parser.add_argument(f"--{name}", default=default)
+    return parser.parse_known_args(argv)[0]
+
+
+def _saving(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("-o", "--output", required=True, metavar="OUT", help="where to save")
+    parser.add_argument("--overwrite", action="store_true", help="replace OUT if it exists")
+
+
+def _reading(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--max-pixels", type=int, metavar="N", help="largest picture to open")
+    parser.add_argument("-q", "--quiet", action="store_true", help="show only warnings and errors")
+
+
+def _stylize(parser: argparse.ArgumentParser, argv: Sequence[str]) -> None:
+    chosen = _peek(argv, method=None, preset=DEFAULT_PRESET, weights=None)
+    method = find_method(chosen.method, chosen.weights)
+    defaults = method.configure(
+        chosen.preset, {"weights": chosen.weights} if chosen.weights else {}
+    )
+    add = parser.add_argument
+    add("content", metavar="CONTENT", help="a picture, or a folder of them")
+    add("style", metavar="STYLE", nargs="*", help="pictures or trained names; several are blended")
+    _saving(parser)
+    add("--method", help=f"one of: {', '.join(METHODS)} (default: {DEFAULT_METHOD})")
+    add("--weights", default=argparse.SUPPRESS, metavar="FILE|RUN", help="implies the method")
+    add("--preset", default=DEFAULT_PRESET, help="see 'nstjax methods'")
+    add("--masks", nargs="+", metavar="FILE", help="where each style goes, in white")
+    add("--bit-depth", type=int, default=8, metavar="8|16", help="of PNG or TIFF")
+    add("--devices", type=int, metavar="N", help="how many share a folder's pictures")
+    _reading(parser)
+    add_flags(parser, f"options of {method.name}, preset {chosen.preset}", defaults, "weights")
+
+
+def _train(parser: argparse.ArgumentParser, argv: Sequence[str]) -> None:
+    add = parser.add_argument
+    add("method", metavar="METHOD", choices=_TRAINABLE, help=f"one of: {', '.join(_TRAINABLE)}")
+    add("--run", required=True, metavar="DIR", help="the run's folder; a run there is continued")
+    add("--content", metavar="DIR|tfds:NAME", help="photos to train on")
+    add("--style", nargs="+", action="extend", default=[], metavar="FILE|DIR", help="to learn")
+    add("--devices", type=int, metavar="N", help="how many share a batch (default: all)")
+    add("--coordinator", metavar="HOST:PORT|auto", help="of a run with several processes")
+    add("--processes", type=int, metavar="N", help="how many there are")
+    add("--rank", type=int, metavar="N", help="which one this is, from 0")
+    _reading(parser)
+    if name := next((word for word in argv if word in _TRAINABLE), None):
+        trainable, preset = METHODS[name].training(), _peek(argv, preset="compact").preset
+        add("--preset", default=preset, help=f"one of: {', '.join(trainable.presets)}")
+        add_flags(parser, f"options of {name}, preset {preset}", trainable.preset(preset))
+    else:
+        parser.epilog = "'nstjax train METHOD --help' lists a method's options."
+
+
+def _replay(parser: argparse.ArgumentParser, argv: Sequence[str]) -> None:
+    parser.add_argument("result", metavar="RESULT", help="a picture that nstjax made")
+    parser.add_argument("--inputs", nargs="+", default=(), metavar="PATH", help="inputs that moved")
+    _saving(parser)
+    _reading(parser)
+
+
+def _import(parser: argparse.ArgumentParser, argv: Sequence[str]) -> None:
+    parser.add_argument("checkpoint", metavar="FILE", help="of pytorch/examples, or of MSG-Net")
+    parser.add_argument("--terms", help="credits and licence, for the model's card")
+    _saving(parser)
+
+
+def _card(parser: argparse.ArgumentParser, argv: Sequence[str]) -> None:
+    parser.add_argument("model", metavar="METHOD|FILE|RUN", help="a bundled model, or another")
+
+
+def _methods(parser: argparse.ArgumentParser, argv: Sequence[str]) -> None:
+    parser.add_argument("--json", dest="as_json", action="store_true", help="print JSON")

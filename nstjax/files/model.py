@@ -1,0 +1,100 @@
+"""A model on disk: one safetensors file, with a JSON header that says what it is. Free of JAX."""
+
+import contextlib
+import json
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pydantic
+import safetensors
+
+from nstjax.errors import InputError
+from nstjax.files.atomic import write_atomically
+
+if TYPE_CHECKING:
+    import numpy as np
+
+FORMAT_VERSION = 1
+RUN_MODEL = "model.safetensors"
+
+_BUNDLED = Path(__file__).parents[1] / "weights"
+_KEY = "nstjax"
+
+
+class Style(pydantic.BaseModel, frozen=True):
+    """The checksum is of the picture's file, if it came from one."""
+
+    name: str
+    sha256: str | None = None
+
+
+class Header(pydantic.BaseModel, frozen=True):
+    """`config` builds the network. `recipe` says how it was trained, and `card` how that went."""
+
+    nstjax_model: int = FORMAT_VERSION
+    method: str
+    config: dict[str, Any]
+    styles: tuple[Style, ...]
+    recipe: dict[str, Any] = {}
+    card: dict[str, Any] = {}
+
+
+def bundled_model(method: str) -> Path:
+    return _BUNDLED / f"{method}.safetensors"
+
+
+def model_file(path: str | Path) -> Path:
+    """The file itself, or a run's model."""
+    path = Path(path)
+    if path.is_dir() and not (path / RUN_MODEL).exists():
+        raise InputError(f"{path}: holds no {RUN_MODEL}")
+    return path / RUN_MODEL if path.is_dir() else path
+
+
+def read_header(path: Path) -> Header:
+    with _opened(path) as file:
+        return _header(file, path)
+
+
+def read_model(path: Path) -> tuple[Header, dict[str, "np.ndarray"]]:
+    with _opened(path) as file:
+        return _header(file, path), {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+
+
+def write_model(path: Path, header: Header, tensors: Mapping[str, "np.ndarray"]) -> None:
+    import safetensors.numpy
+
+    # safetensors writes an array's memory as it lies, whatever its strides.
+    in_order = {name: tensor.copy("C") for name, tensor in tensors.items()}
+    try:
+        write_atomically(path, safetensors.numpy.save(in_order, {_KEY: header.model_dump_json()}))
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror}") from error
+
+
+@contextlib.contextmanager
+def _opened(path: Path) -> Iterator[Any]:
+    if not path.is_file():
+        raise InputError(f"{path}: no such model file or run folder")
+    try:
+        with safetensors.safe_open(path, "numpy") as file:
+            yield file
+    except (OSError, TypeError, safetensors.SafetensorError) as error:
+        raise InputError(
+            f"{path}: not a whole safetensors file ({error}); 'nstjax import' converts PyTorch's"
+        ) from error
+
+
+def _header(file: Any, path: Path) -> Header:
+    try:
+        fields = json.loads((file.metadata() or {})[_KEY])
+        version = int(fields["nstjax_model"])
+    except (ValueError, TypeError, KeyError):
+        raise InputError(f"{path}: not an nstjax model; 'nstjax import' converts others") from None
+    if version > FORMAT_VERSION:
+        raise InputError(f"{path}: the model has format {version}; upgrade nstjax to read it")
+    try:
+        return Header.model_validate(fields)
+    except pydantic.ValidationError as error:
+        raise InputError(f"{path}: its header is damaged at {error.errors()[0]['loc']}") from None

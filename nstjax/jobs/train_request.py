@@ -1,0 +1,130 @@
+"""Checks what `nstjax train` was asked for, and reads its inputs, before any heavy work."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from nstjax.errors import InputError
+from nstjax.files.model import Style, model_file, read_header
+from nstjax.files.reading import Source, is_folder, is_path, load_style, pictures_in
+from nstjax.files.recipe import Fingerprint
+from nstjax.methods import find_method
+from nstjax.methods.feedforward.lesson import Trainable
+from nstjax.options import flag
+from nstjax.picture import Canvas, scaled_to_area
+from nstjax.train.data import Sampler, square
+from nstjax.train.sources import PictureSource, open_source
+
+_MOST_STYLE_PIXELS = 2048**2
+_MOST_REVIEWED, _REVIEW_SIDE = 8, 256
+
+
+@dataclasses.dataclass(frozen=True)
+class Request:
+    """`options` are the method's: both its design and its recipe."""
+
+    method: str
+    trainable: Trainable
+    options: Any
+    styles: tuple[Style, ...]
+    canvases: tuple[Canvas, ...]
+    source: PictureSource | None
+
+    def config(self) -> dict[str, Any]:
+        """All that decides the run. Files appear by checksum, so they may move, and stay private."""
+        files = {
+            name: Fingerprint.of(value).sha256
+            for name, value in self.options
+            if isinstance(value, Path) and name != "held_out"
+        }
+        source = self.source and {"pictures": self.source.length, "listing": self.source.digest}
+        return {
+            "method": self.method,
+            "content": source,
+            "style": [style.model_dump() for style in self.styles],
+            **self.options.model_dump(mode="json", exclude={"held_out"}),
+            **files,
+        }
+
+    def review_photos(self, sampler: Sampler) -> np.ndarray:
+        """The first held-out photos, or else the first examples."""
+        side = min(_REVIEW_SIDE, 8 * (3 * self.options.size // 8))
+        if self.options.held_out:
+            source = open_source(self.options.held_out)
+            count = min(source.length, _MOST_REVIEWED)
+            photos = [square(source.read(index, side), side) for index in range(count)]
+        else:
+            photos = [sampler.example(number, side) for number in range(4)]
+        return np.stack(photos) / np.float32(255)
+
+
+def read_request(
+    method: str,
+    preset: str,
+    changes: Mapping[str, Any],
+    content: str | Path | None,
+    styles: Sequence[Source],
+    run: Path,
+) -> Request:
+    trainable = find_method(method).training()
+    options: Any = trainable.preset(preset)
+    if changes.get("weights") is not None:
+        changes = _with_design_of(model_file(changes["weights"]), method, run, options, changes)
+    options = options.changed(changes, method)
+    if getattr(options, "add_styles", False) and not options.weights:
+        raise InputError("--add-styles: needs --weights, the model to add them to")
+    if isinstance(options.encoder, Path) and not options.encoder.is_file():
+        raise InputError(f"{options.encoder}: the encoder is neither a file nor vgg16 nor vgg19")
+    if options.needs_content and content is None:
+        raise InputError("--content: name a folder of photos, or tfds:NAME")
+
+    sources = [path for source in styles for path in _expanded(source)]
+    names = [Path(s).stem if is_path(s) else f"style{n}" for n, s in enumerate(sources, 1)]
+    options.check_styles(names, method)
+    canvases = tuple(_canvas(source, options) for source in sources)
+    checksums = [Fingerprint.of(Path(s)).sha256 if is_path(s) else None for s in sources]
+    return Request(
+        method,
+        trainable,
+        options,
+        tuple(Style(name=name, sha256=sha) for name, sha in zip(names, checksums, strict=True)),
+        canvases,
+        open_source(content, options.exclude, run) if content and options.needs_content else None,
+    )
+
+
+def _with_design_of(
+    weights: Path, method: str, run: Path, preset: Any, changes: Mapping[str, Any]
+) -> dict[str, Any]:
+    header = read_header(weights)
+    if header.method != method:
+        raise InputError(f"{weights}: is a model of {header.method}, not of {method}")
+    if weights.resolve().parent == run.resolve():
+        raise InputError(f"--weights {weights}: training would replace it; choose another --run")
+    asked = preset.changed(header.config | dict(changes), method)
+    for name, value in header.config.items():
+        if getattr(asked, name) != value:
+            raise InputError(
+                f"{flag(name)}: {weights} has {value}, which fine-tuning cannot change"
+            )
+    return {**changes, **header.config, "weights": weights}
+
+
+def _expanded(source: Source) -> list[Source]:
+    if not is_folder(source):
+        return [source]
+    if not (paths := pictures_in(Path(source))):
+        raise InputError(f"{source}: holds no pictures")
+    return list(paths)
+
+
+def _canvas(source: Source, options: Any) -> Canvas:
+    picture = load_style(source).trimmed(options.style_trim)
+    own = picture.size[0] * picture.size[1]
+    if not options.style_size and own > _MOST_STYLE_PIXELS:
+        raise InputError(f"{picture.name}: is too large to use at its own size; give --style-size")
+    size = scaled_to_area(picture.size, options.style_size**2 if options.style_size else own)
+    return picture.canvas((max(size[0], 16), max(size[1], 16)))

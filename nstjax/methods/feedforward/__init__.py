@@ -1,0 +1,1 @@
+"""What the trained networks share: their model, painter, losses and the parts of a plan."""

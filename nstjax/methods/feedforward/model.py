@@ -1,0 +1,205 @@
+"""A network with its weights and the names of its styles: what `nstjax.load` gives."""
+
+import dataclasses
+import functools
+import os
+import warnings
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from nstjax.errors import InputError
+from nstjax.files.model import Header
+from nstjax.files.reading import Source, load_picture, load_style
+from nstjax.files.recipe import Fingerprint
+from nstjax.methods.feedforward.options import Design
+from nstjax.modules import freeze, untuned
+from nstjax.modules.generator import Generator
+from nstjax.picture import Canvas, Picture
+from nstjax.train.plan import Tree
+
+_SMALLEST_SIDE = 32
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Model:
+    """`buffers` are the Flax collections besides "params". `codes` are the styles', if learnt."""
+
+    header: Header
+    design: Design
+    params: Tree
+    buffers: Tree
+    codes: Array | None = None
+
+    @property
+    def method(self) -> str:
+        return self.header.method
+
+    @property
+    def styles(self) -> tuple[str, ...]:
+        return tuple(style.name for style in self.header.styles)
+
+    @property
+    def card(self) -> dict[str, Any]:
+        return self.header.card
+
+    @property
+    def variables(self) -> Tree:
+        return {"params": self.params, **self.buffers}
+
+    @functools.cached_property
+    def network(self) -> Generator:
+        return self.design.network(len(self.styles))
+
+    @property
+    def has_codes(self) -> bool:
+        return self.network.example_code() is not None
+
+    def __repr__(self) -> str:
+        count = sum(leaf.size for leaf in jax.tree.leaves(self.params))
+        return f"Model({self.method!r}, {count:,} parameters, styles={self.styles})"
+
+    def encode_style(self, style: Source | int | Mapping[Any, float] = None) -> Array | None:
+        """The code of a trained style's name, number or picture file, or of a {style: share} blend.
+
+        MSG-Net takes any picture. A model of one style has the code None.
+        """
+        if not self.has_codes:
+            if style is not None and self.find_style(style) is None and self.header.recipe:
+                warnings.warn(f"{self.describe_styles()}, whatever is asked", stacklevel=2)
+            return None
+        if isinstance(style, Mapping):
+            shares = np.array(list(style.values()), np.float32)
+            if not (np.isfinite(shares).all() and (shares >= 0).all() and shares.any()):
+                raise InputError("style: a blend's shares must be finite, from 0 up, and not all 0")
+            codes = jnp.stack([self.encode_style(one) for one in style])  # type: ignore[misc]
+            return jnp.tensordot(shares / shares.sum(), codes, 1, precision="highest")
+        return self.code_of(self.read_style(style))
+
+    def code_of(self, found: int | Picture) -> Array | None:
+        if not self.has_codes:
+            return None
+        if isinstance(found, Picture):
+            return self._encode(found.canvas((self.network.reads_styles,) * 2))
+        return jnp.eye(len(self.styles))[found] if self.codes is None else self.codes[found]
+
+    def read_style(self, style: Source | int) -> int | Picture:
+        """A trained style's number or else, if the network can take one, the picture."""
+        if (index := self.find_style(style)) is not None:
+            return index
+        is_name = isinstance(style, int | np.integer | str) and not os.path.isfile(str(style))
+        if self.network.reads_styles and style is not None and not is_name:
+            return load_style(style).trimmed(self.header.recipe.get("style_trim", 0))
+        label = style if isinstance(style, int | np.integer | str | os.PathLike) else "STYLE"
+        raise InputError(f"{label}: {self.describe_styles()}; 'nstjax train' teaches it others")
+
+    def find_style(self, style: Source | int) -> int | None:
+        if style is None:
+            return 0 if len(self.styles) == 1 else None
+        if isinstance(style, int | np.integer):
+            return int(style) if 0 <= style < len(self.styles) else None
+        if isinstance(style, str) and style in self.styles:
+            return self.styles.index(style)
+        if isinstance(style, str | os.PathLike) and os.path.isfile(style):
+            checksums = [trained.sha256 for trained in self.header.styles]
+            if (checksum := Fingerprint.of(Path(style)).sha256) in checksums:
+                return checksums.index(checksum)
+        return None
+
+    def describe_styles(self) -> str:
+        return f"this {self.method} model paints {', '.join(self.styles) or 'no style'}"
+
+    def apply(self, params: Tree, contents: Array, code: Any = None, key: Any = None) -> Array:
+        """Pure. Contents are RGB, batched or not; the code is one, or one for each content.
+
+        `key` decides any noise, which is the same for every image.
+        """
+        return paint(
+            self.network, {"params": params, **self.buffers}, contents, self._or_only(code), key
+        )
+
+    def __call__(self, content: Source, code: Any = None, seed: int = 0) -> Array:
+        """Compiled once for each shape. A content's alpha is passed through."""
+        pictures = content if getattr(content, "ndim", 0) == 4 else [content]
+        if isinstance(content, jax.Array) and content.shape[-1] == 3:
+            return self.run(content, code, seed)  # Checking its values would wait for the device.
+        pixels = np.stack([load_picture(one, "content").canvas().pixels for one in pictures])
+        painted = self.run(pixels[..., :3], code, seed)
+        if pixels.shape[-1] == 4:
+            alpha = jax.image.resize(pixels[..., 3:], (*painted.shape[:3], 1), "linear")
+            painted = jnp.concatenate([painted, alpha], -1)
+        return painted if pictures is content else painted[0]
+
+    def run(self, contents: Any, code: Any, seed: int = 0, tuned: bool = True) -> Array:
+        """`apply`, compiled. Without `tuned` it compiles sooner and, on a CPU, runs slower."""
+        variables = self._frozen if tuned else self.variables
+        return _compiled(self.network, tuned)(
+            variables, contents, self._or_only(code), np.uint32(seed)
+        )
+
+    def with_codes_of(self, styles: Sequence[Canvas]) -> "Model":
+        """A network that reads styles keeps their codes, so that they can be used by name."""
+        if not (side := self.network.reads_styles):
+            return self
+        codes = jnp.stack([self._encode(style.resized((side, side))) for style in styles])
+        return dataclasses.replace(self, codes=codes)
+
+    def _encode(self, style: Canvas) -> Array:
+        return _encoder(self.network)(self.variables, style.rgb[None])[0]
+
+    @functools.cached_property
+    def _frozen(self) -> Tree:
+        with jax.ensure_compile_time_eval():  # The first call may come from inside a jit.
+            return freeze(self.variables)
+
+    def _or_only(self, code: Any) -> Any:
+        return self.encode_style(None) if code is None else code
+
+
+def paint(network: Generator, variables: Tree, contents: Array, code: Any, key: Any) -> Array:
+    """Any size: the input is mirrored out to one that the network takes, and the result cut back."""
+    contents = jnp.asarray(contents)
+    floats = jnp.issubdtype(contents.dtype, jnp.floating)
+    if contents.ndim not in (3, 4) or contents.shape[-1] != 3:
+        raise InputError(f"contents: expected [batch,] height, width, 3, not {contents.shape}")
+    if not floats and contents.dtype not in (jnp.uint8, jnp.uint16):
+        raise InputError(f"contents: expected uint8, uint16 or floats, not {contents.dtype}")
+    images = contents.reshape(-1, *contents.shape[-3:]).astype(jnp.float32)
+    images = images if floats else images / jnp.iinfo(contents.dtype).max
+    keys = jax.vmap(lambda _: jax.random.key(0) if key is None else key)(images)
+    height, width = (side * network.upscale for side in images.shape[1:3])
+    painted: Any = network.apply(variables, _padded(images, network.multiple), code, keys)
+    painted = jnp.clip(painted[:, :height, :width], 0, 1)
+    return painted if contents.ndim == 4 else painted[0]
+
+
+@functools.lru_cache(maxsize=32)
+def _encoder(network: Generator) -> Any:
+    def run(variables: Tree, styles: Array) -> Any:
+        with untuned():
+            return network.apply(variables, styles, method="encode")
+
+    return jax.jit(run)
+
+
+@functools.lru_cache(maxsize=32)
+def _compiled(network: Generator, tuned: bool) -> Any:
+    def run(variables: Tree, contents: Array, code: Any, seed: Array) -> Array:
+        with untuned(not tuned):
+            return paint(network, variables, contents, code, jax.random.key(seed))
+
+    return jax.jit(run)
+
+
+def _padded(images: Any, multiple: int) -> Array:
+    sides = [max(side, _SMALLEST_SIDE) for side in images.shape[1:3]]
+    pads = [
+        (0, side + -side % multiple - own)
+        for side, own in zip(sides, images.shape[1:3], strict=True)
+    ]
+    return jnp.pad(images, [(0, 0), *pads, (0, 0)], "symmetric")

@@ -1,0 +1,31 @@
+"""The row of a trained network in the table of methods. Its file is imported on first use."""
+
+import importlib
+from typing import TYPE_CHECKING
+
+from nstjax.errors import InputError
+from nstjax.files.model import bundled_model, read_header
+from nstjax.methods.base import Method, Painter
+from nstjax.methods.feedforward.options import NetworkControls
+
+if TYPE_CHECKING:
+    from nstjax.methods.feedforward.lesson import Trainable
+
+
+def network_method(name: str, family: str, summary: str) -> Method:
+    """The method `a-b` is defined by TRAINABLE in `a_b.py`."""
+
+    def trainable() -> "Trainable":
+        return importlib.import_module(f"nstjax.methods.{name.replace('-', '_')}").TRAINABLE
+
+    def painter(options: NetworkControls) -> Painter:
+        from nstjax.methods.feedforward.painter import NetworkPainter
+        from nstjax.methods.feedforward.storage import load_model
+
+        assert options.weights
+        if (found := read_header(options.weights).method) != name:
+            raise InputError(f"{options.weights}: is a model of {found}, not of {name}")
+        return NetworkPainter(load_model(options.weights, trainable().design), options)
+
+    presets = {"default": NetworkControls()}
+    return Method(name, family, summary, presets, painter, trainable, bundled_model(name))

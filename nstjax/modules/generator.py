@@ -1,0 +1,55 @@
+"""What every feed-forward network has in common."""
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+
+class Generator(nn.Module):
+    """Maps RGB images from 0 to 1, a style code and a random key for each image, to such images.
+
+    A code is None in a network of one style; else one for all images, or a batch of them.
+    Parameters with a row for each style have names that begin with "style_".
+    """
+
+    @property
+    def multiple(self) -> int:
+        """What the sides of an input must divide by. Results may be larger by a few pixels."""
+        return 1
+
+    @property
+    def upscale(self) -> int:
+        return 1
+
+    @property
+    def full_size_channels(self) -> int:
+        """Of the widest map at the result's size, which decides the memory."""
+        return self.width  # type: ignore[attr-defined]
+
+    @property
+    def reads_styles(self) -> int:
+        """The side of the square pictures that its method `encode` makes codes of, or else 0."""
+        return 0
+
+    def example_code(self) -> Array | None:
+        """A code of the right shape."""
+        return None
+
+    def __call__(self, images: Array, code: Array | None, keys: Array) -> Array:
+        raise NotImplementedError
+
+
+def is_per_style(path: tuple[str, ...]) -> bool:
+    return path[-1].startswith("style_")
+
+
+def uniform_noise(keys: Array, shape: tuple[int, ...], stream: int = 0) -> Array:
+    """[batch, *shape]. An image's noise depends on its own key alone."""
+    return jax.vmap(lambda key: jax.random.uniform(jax.random.fold_in(key, stream), shape))(keys)
+
+
+def with_noise(images: Array, keys: Array, channels: int, texture: bool, stream: int = 0) -> Array:
+    """Noise channels after the image's or, for a texture, in their place."""
+    noise = uniform_noise(keys, (*images.shape[1:3], channels), stream)
+    return noise if texture else jnp.concatenate([images, noise], -1)

@@ -1,0 +1,75 @@
+"""Orbax checkpoints of the whole state, which open on any number of devices."""
+
+import contextlib
+from collections.abc import Iterator
+from pathlib import Path
+
+import jax
+from orbax.checkpoint import v1 as ocp
+
+from nstjax.errors import InputError
+from nstjax.train.plan import Tree
+from nstjax.train.step import State
+
+_KEPT = 2
+
+
+class Checkpoints:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder.resolve()
+        with self._refusing():
+            self._orbax = ocp.training.Checkpointer(
+                self._folder,
+                preservation_policy=ocp.training.preservation_policies.LatestN(_KEPT),
+                cleanup_tmp_directories=True,
+                lightweight_initialize=True,  # An old step may be half deleted.
+            )
+        latest = self._orbax.latest
+        self.latest: int | None = latest and latest.step
+
+    def restore(self, shapes: State, shardings: Tree) -> State:
+        wanted = jax.tree.map(
+            lambda shape, sharding: jax.ShapeDtypeStruct(
+                shape.shape, shape.dtype, sharding=sharding
+            ),
+            shapes,
+            shardings,
+        )
+        try:
+            found = self._orbax.load(self.latest, _by_name(wanted))
+        except Exception as error:  # TensorStore and Orbax have many kinds.
+            raise InputError(
+                f"{self._folder / str(self.latest)}: cannot be read; move it away to continue from "
+                f"the one before ({str(error)[:200]})"
+            ) from error
+        return jax.tree.unflatten(jax.tree.structure(wanted), [found[n] for n in _by_name(wanted)])
+
+    def save(self, step: int, state: State) -> None:
+        """Returns once the arrays are copied; the files are written in the background."""
+        if step != self.latest:
+            with self._refusing():
+                self._orbax.save_async(step, _by_name(state), force=True)
+            self.latest = step
+
+    def check(self) -> None:
+        """Raise the error of a save that has failed in the background."""
+        if not self._orbax.is_saving_in_progress():
+            with self._refusing():
+                self._orbax.wait()
+
+    def close(self) -> None:
+        with self._refusing():
+            self._orbax.close()
+
+    @contextlib.contextmanager
+    def _refusing(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, ValueError) as error:  # TensorStore reports a full disk as a ValueError.
+            raise InputError(f"{self._folder}: cannot be written: {str(error)[:300]}") from error
+
+
+def _by_name(state: State) -> dict[str, Tree]:
+    """Flat, so that the files do not depend on the classes of the tree."""
+    leaves = jax.tree.leaves_with_path(state)
+    return {jax.tree_util.keystr(path, simple=True, separator="."): leaf for path, leaf in leaves}

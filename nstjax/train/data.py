@@ -1,0 +1,93 @@
+"""Examples for training. Example n of a run depends on the pictures, the seed and n alone."""
+
+import contextlib
+import logging
+import math
+import os
+from collections.abc import Callable, Iterator
+
+import grain
+import numpy as np
+from PIL import Image
+
+from nstjax.errors import InputError
+from nstjax.picture import Picture
+from nstjax.train.options import TrainOptions
+from nstjax.train.sources import PictureSource
+
+_log = logging.getLogger(__name__)
+
+_CHECKED_FIRST = 200
+_MOST_TRIES = 100
+_MOST_THREADS = 16
+
+
+class Sampler:
+    """Crops of the pictures, in a new order each epoch. With no source, every example is black."""
+
+    def __init__(self, source: PictureSource | None, options: TrainOptions) -> None:
+        self._source, self._options = source, options
+        self.damaged: dict[int, object] = {}
+        if source:
+            self._order = grain.MapDataset.range(source.length).shuffle(options.seed).repeat()
+
+    def check(self) -> None:
+        """Refuse a source that is mostly damaged, judging by an even sample of it."""
+        if source := self._source:
+            sample = range(0, source.length, math.ceil(source.length / _CHECKED_FIRST))
+            bad = sum(self._read(index, 1) is None for index in sample)
+            if 2 * bad > len(sample):
+                raise InputError(
+                    f"{source.name}: {bad} of {len(sample)} pictures tried are damaged"
+                )
+
+    def example(self, number: int, size: int) -> np.ndarray:
+        if not self._source:
+            return np.zeros((size, size, 3), np.uint8)
+        rng = np.random.default_rng([self._options.seed, number])
+        share = rng.uniform(self._options.smallest_crop, 1)
+        index = self._order[number]
+        for _ in range(_MOST_TRIES):
+            if picture := self._read(int(index), math.ceil(size / share)):
+                return square(picture, size, share, *rng.random(2))
+            index = rng.integers(self._source.length)
+        raise InputError(f"{self._source.name}: {_MOST_TRIES} pictures in a row are unreadable")
+
+    @contextlib.contextmanager
+    def batches(
+        self, steps: range, size_at: Callable[[int], int], rows: np.ndarray
+    ) -> Iterator[Iterator[tuple[np.ndarray, np.ndarray]]]:
+        """Those rows of each step's batch, and their numbers, made ahead of time by threads."""
+
+        def load(step: int) -> tuple[np.ndarray, np.ndarray]:
+            numbers = step * self._options.batch + rows
+            images = [self.example(number, size_at(step)) for number in numbers.tolist()]
+            return np.stack(images), numbers.astype(np.uint32)
+
+        threads = min(os.cpu_count() or 1, _MOST_THREADS)
+        ahead = grain.ReadOptions(num_threads=threads, prefetch_buffer_size=2 * threads)
+        dataset = grain.MapDataset.range(steps.start, steps.stop).map(load)
+        with contextlib.closing(iter(dataset.to_iter_dataset(ahead))) as iterator:
+            yield iterator
+
+    def _read(self, index: int, side: int) -> Picture | None:
+        assert self._source
+        try:
+            return self._source.read(index, side)
+        except InputError as error:
+            if self.damaged.setdefault(index, mark := object()) is mark:  # One thread names it.
+                _log.warning("skipping %s", error)
+            return None
+
+
+def square(
+    picture: Picture, size: int, share: float = 1.0, down: float = 0.5, across: float = 0.5
+) -> np.ndarray:
+    """A uint8 crop with that share of the shorter side, placed from 0 to 1 along each axis."""
+    pixels = picture.pixels
+    if picture.has_alpha or pixels.dtype != np.uint8:
+        pixels = np.uint8(np.rint(picture.canvas().rgb * 255))
+    side = share * min(picture.size)
+    top, left = down * (picture.size[0] - side), across * (picture.size[1] - side)
+    box = (left, top, min(left + side, picture.size[1]), min(top + side, picture.size[0]))
+    return np.asarray(Image.fromarray(pixels).resize((size, size), Image.Resampling.BICUBIC, box))

@@ -1,0 +1,60 @@
+"""What a run shows of itself: a progress bar, metrics.jsonl, TensorBoard curves and samples."""
+
+import contextlib
+import json
+import sys
+from pathlib import Path
+
+import numpy as np
+from tensorboardX import SummaryWriter
+from tqdm import tqdm
+
+from nstjax.files.atomic import write_atomically
+from nstjax.files.writing import Output
+from nstjax.train.run_folder import METRICS, SAMPLES, TENSORBOARD
+
+
+class Journal:
+    """Forgets whatever was logged after `step`, where the run goes on."""
+
+    def __init__(self, folder: Path, step: int, steps: int, progress: bool) -> None:
+        self._folder = folder
+        (folder / SAMPLES).mkdir(parents=True, exist_ok=True)
+        write_atomically(folder / METRICS, _rows_up_to(folder / METRICS, step))
+        self._board = SummaryWriter(str(folder.resolve() / TENSORBOARD), purge_step=step + 1)
+        self._bar = tqdm(
+            total=steps,
+            initial=step,
+            unit="step",
+            disable=not progress,
+            mininterval=0.2 if sys.stderr.isatty() else 30,
+            leave=False,
+        )
+
+    def advance(self) -> None:
+        self._bar.update()
+
+    def log(self, step: int, seconds: float, values: dict[str, float]) -> None:
+        with (self._folder / METRICS).open("a") as file:
+            print(json.dumps({"step": step, "seconds": round(seconds, 3), **values}), file=file)
+        for name, value in values.items():
+            self._board.add_scalar(name.replace(" ", "_"), value, step)
+        self._bar.set_postfix(loss=f"{values['loss']:.4g}", refresh=False)
+
+    def show(self, step: int, picture: np.ndarray) -> None:
+        Output(self._folder / SAMPLES / f"{step:07}.jpg", overwrite=True).write(picture, "")
+        self._board.add_image("samples", picture, step, dataformats="HWC")
+        self._board.flush()
+
+    def close(self) -> None:
+        self._bar.close()
+        self._board.close()
+
+
+def _rows_up_to(path: Path, step: int) -> bytes:
+    rows = []
+    for line in path.read_bytes().splitlines() if path.exists() else ():
+        with contextlib.suppress(ValueError):  # A kill can cut the last line short.
+            if json.loads(line)["step"] <= step:
+                rows.append(line + b"\n")
+    return b"".join(rows)

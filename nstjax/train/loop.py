@@ -1,0 +1,187 @@
+"""The training loop."""
+
+import contextlib
+import dataclasses
+import functools
+import logging
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import jax
+import numpy as np
+
+from nstjax.errors import DivergenceError, InputError, Stopped
+from nstjax.train.checkpoints import Checkpoints
+from nstjax.train.data import Sampler
+from nstjax.train.journal import Journal
+from nstjax.train.layout import Layout
+from nstjax.train.options import TrainOptions
+from nstjax.train.plan import Groups, Phase, Plan, Tree
+from nstjax.train.run_folder import CHECKPOINTS
+from nstjax.train.step import Examples, Report, State, init_state, train_step
+from nstjax.train.stopping import Stop, Stopper
+
+_log = logging.getLogger(__name__)
+
+_STEPS_AHEAD = 2
+
+Publish = Callable[[int, Groups, Tree], np.ndarray | None]
+"""Stores the model of a step, from its parameters and buffers, and gives its sample picture."""
+
+
+def compile_step(
+    plan: Plan, phases: tuple[Phase, ...], layout: Layout, shardings: Tree, accumulate: int
+) -> Callable[[State, Tree, Examples], tuple[State, Report]]:
+    """The state is donated: its arrays are overwritten by the next one's."""
+    step = functools.partial(train_step, plan, phases, accumulate=accumulate, gather=layout.gather)
+    return jax.jit(
+        step,
+        in_shardings=(shardings, layout.copied, layout.by_example),
+        out_shardings=(shardings, layout.copied),
+        donate_argnums=0,
+    )
+
+
+@dataclasses.dataclass(frozen=True)
+class Trainer:
+    """Every process runs the same trainer. The first alone writes logs, samples and models."""
+
+    folder: Path
+    options: TrainOptions
+    layout: Layout
+    sampler: Sampler
+    stopper: Stopper
+    progress: bool = False
+
+    def run(self, plan: Plan, publish: Publish) -> tuple[int, Groups, Tree]:
+        """Start or continue. Gives the last step, and its best parameters and its buffers."""
+        precision = "float32" if self.options.precision == "float32" else None
+        with contextlib.ExitStack() as stack:
+            stack.enter_context(jax.default_matmul_precision(precision))
+            checkpoints = Checkpoints(self.folder / CHECKPOINTS)
+            stack.callback(checkpoints.close)
+            first = checkpoints.latest or 0
+            if first > self.options.steps:
+                raise InputError(f"--steps {self.options.steps}: {self.folder} is at step {first}")
+            if first:
+                _log.info("Continuing from step %d", first)
+            journal = None
+            if jax.process_index() == 0:
+                journal = Journal(self.folder, first, self.options.steps, self.progress)
+                stack.callback(journal.close)
+            records = _Records(self.layout, checkpoints, journal, publish, first)
+            stack.enter_context(self.stopper.listening())
+            steps = stack.enter_context(contextlib.closing(self._steps(plan, checkpoints)))
+            state, stop = self._follow(steps, records)
+            result = records.save(state)
+        if stop > Stop.TIME:
+            raise Stopped(f"{stop.name}: saved step {result[0]}; the same command continues", stop)
+        return result
+
+    def _follow(self, steps: Iterator, records: "_Records") -> tuple[State, Stop]:
+        options, stop = self.options, Stop.NO
+        state, _ = next(steps)
+        for state, report in steps:
+            step = records.add(report)
+            stop = self.stopper.after(step)
+            if stop or step == options.steps:
+                records.log(state)
+                break
+            if step % options.log_every == 0:
+                records.log(state)
+            if step % options.save_every == 0:
+                records.save(state)
+        return state, stop
+
+    def _steps(self, plan: Plan, checkpoints: Checkpoints) -> Iterator[tuple[State, Report | None]]:
+        """The first state, then each next one. None is valid once the next is asked for."""
+        options, layout = self.options, self.layout
+        constants = layout.put_copies(plan.constants)
+        init = jax.jit(lambda constants, seed: init_state(plan, constants, jax.random.key(seed)))
+        seed = np.uint32(options.seed)
+        shapes = init.eval_shape(constants, seed)
+        shardings = layout.of_state(shapes)
+        if checkpoints.latest is None:
+            state = jax.jit(init, out_shardings=shardings)(constants, seed)
+        else:
+            state = checkpoints.restore(shapes, shardings)
+        yield state, None
+
+        compiled = functools.cache(
+            lambda phases: compile_step(plan, phases, layout, shardings, options.accumulate)
+        )
+        steps = range(checkpoints.latest or 0, options.steps)
+        if not steps:
+            return
+        with self.sampler.batches(steps, lambda n: plan.stage_at(n).size, layout.own_rows) as data:
+            for step, local in zip(steps, data, strict=True):
+                examples = layout.put_examples(Examples(*local))
+                state, report = compiled(plan.phases_at(step))(state, constants, examples)
+                yield state, report
+
+
+class _Records:
+    """Keeps the steps' reports on the devices until they are logged, and saves states."""
+
+    def __init__(
+        self,
+        layout: Layout,
+        checkpoints: Checkpoints,
+        journal: Journal | None,
+        publish: Publish,
+        step: int,
+    ) -> None:
+        self._layout, self._checkpoints, self._journal = layout, checkpoints, journal
+        self._publish, self._step, self._began = publish, step, time.monotonic()
+        self._reports: list[Report] = []
+
+    def add(self, report: Report) -> int:
+        self._reports.append(report)
+        self._step += 1
+        if len(self._reports) > _STEPS_AHEAD:
+            # The devices stay busy, but a stop never has a long queue to wait for.
+            jax.block_until_ready(self._reports[-1 - _STEPS_AHEAD])
+        self._checkpoints.check()
+        if self._journal:
+            self._journal.advance()
+        return self._step
+
+    def log(self, state: State) -> None:
+        """Each term's mean over the steps that had it, and the mean of the steps' sums."""
+        reports = self._checked(state)
+        self._reports = []
+        rows = [{"loss": sum(report.terms.values()), **report.terms} for report in reports]
+        names = dict.fromkeys(name for row in rows for name in row)
+        means = {
+            n: float(np.mean([row[n] for row in rows if n in row], dtype=float)) for n in names
+        }
+        if self._journal:
+            self._journal.log(self._step, time.monotonic() - self._began, means)
+
+    def save(self, state: State) -> tuple[int, Groups, Tree]:
+        self._checked(state)
+        return self._store(self._step, state)
+
+    def _store(self, step: int, state: State) -> tuple[int, Groups, Tree]:
+        params, buffers = self._layout.to_host((state.best, state.buffers))
+        self._checkpoints.save(step, state)
+        if self._journal and (picture := self._publish(step, params, buffers)) is not None:
+            self._journal.show(step, picture)
+        return step, params, buffers
+
+    def _checked(self, state: State) -> list[Report]:
+        """The reports since the last row, on the host. Raises if one is not finite."""
+        reports = jax.device_get(self._reports)
+        for good, (terms, norms) in enumerate(reports, self._step - len(reports)):
+            values = terms | {f"the gradient of {group}": norm for group, norm in norms.items()}
+            if bad := [name for name, value in values.items() if not np.isfinite(value)]:
+                if good:
+                    healthy = self._layout.put_copies(np.True_)
+                    with contextlib.suppress(DivergenceError):  # Then the model before it stays.
+                        self._store(good, state._replace(healthy=healthy))
+                raise DivergenceError(
+                    f"step {good + 1}: {bad[0]} is not finite"
+                    + (f"; the state after step {good} is kept" if good else "")
+                )
+        return reports

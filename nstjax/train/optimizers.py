@@ -1,0 +1,39 @@
+"""Update rules. No schedule depends on the last step, so a longer run continues a shorter one."""
+
+import jax
+import jax.numpy as jnp
+import optax
+from jax import Array
+
+from nstjax.train.options import TrainOptions
+from nstjax.train.plan import Tree
+
+_LOWEST_STAIR = 0.01
+
+
+def make_optimizer(options: TrainOptions) -> optax.GradientTransformation:
+    def rate(step: Array) -> Array:
+        time = step / options.decay_steps
+        decay = {
+            "none": 1.0,
+            "stairs": jnp.maximum(0.8 ** jnp.floor(time), _LOWEST_STAIR),
+            "root": (1 + time) ** -0.5,
+        }[options.decay]
+        return options.learning_rate * decay * jnp.minimum((step + 1) / (options.warmup + 1), 1)
+
+    if options.optimizer == "adam":
+        return optax.adam(rate, options.momentum)
+    return optax.contrib.muon(
+        rate,
+        beta=options.momentum,
+        adam_b1=options.momentum,
+        adam_b2=0.99,
+        consistent_rms=0.2,  # Steps of Adam's size, so that one rate serves both.
+        muon_weight_dimension_numbers=_kernels_as_matrices,
+    )
+
+
+def _kernels_as_matrices(params: Tree) -> Tree:
+    """Muon takes the convolutions between hidden layers, and Adam the rest."""
+    matrix = optax.contrib.MuonDimensionNumbers((0, 1, 2), 3)
+    return jax.tree.map(lambda p: matrix if p.ndim == 4 and p.shape[-1] > 3 else None, params)

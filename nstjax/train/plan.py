@@ -1,0 +1,67 @@
+"""What a method gives the trainer."""
+
+import dataclasses
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import optax
+from jax import Array
+
+Tree = Any
+Terms = dict[str, Array]
+Groups = dict[str, Tree]
+"""Parameters by the name of their group. Each trained group has its own optimiser."""
+
+
+class Batch(NamedTuple):
+    """Images from 0 to 1, and for each its own random key and its number in the whole run."""
+
+    images: Array
+    keys: Array
+    numbers: Array
+    step: Array
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Phase:
+    """One update of some groups, down the gradient of the sum of some terms.
+
+    `loss(params, buffers, constants, batch)` gives the terms, each a mean over the batch, and the
+    new buffers. `adjust(gradients, buffers)` may change both before the update. A lazy phase runs
+    only in the steps that `when` accepts.
+    """
+
+    groups: tuple[str, ...]
+    loss: Callable[[Groups, Tree, Tree, Batch], tuple[Terms, Tree]]
+    when: Callable[[int], bool] = lambda step: True
+    adjust: Callable[[Groups, Tree], tuple[Groups, Tree]] = lambda *same: same
+
+
+class Stage(NamedTuple):
+    """From step `start` on, images have this side and go through these phases in turn."""
+
+    start: int
+    size: int
+    phases: Sequence[Phase]
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Plan:
+    """`init(key, constants)` gives the parameters and the buffers: state that no optimiser trains.
+
+    `constants` are never saved. The `averaged` groups are kept averaged over the last
+    `average` share of the run as well.
+    """
+
+    init: Callable[[Array, Tree], tuple[Groups, Tree]]
+    optimizers: Mapping[str, optax.GradientTransformation]
+    stages: Sequence[Stage]
+    constants: Tree = None
+    averaged: tuple[str, ...] = ()
+    average: float = 0.0
+
+    def stage_at(self, step: int) -> Stage:
+        return next(stage for stage in reversed(self.stages) if stage.start <= step)
+
+    def phases_at(self, step: int) -> tuple[Phase, ...]:
+        return tuple(phase for phase in self.stage_at(step).phases if phase.when(step))

@@ -1,0 +1,78 @@
+"""A run's folder belongs to one config, and to one training process at a time."""
+
+import contextlib
+import json
+from collections.abc import Collection, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import filelock
+
+from nstjax.errors import InputError
+from nstjax.files.atomic import write_atomically
+from nstjax.files.model import RUN_MODEL
+from nstjax.options import flag
+
+FORMAT_VERSION = 1
+
+CONFIG, METRICS = "config.json", "metrics.jsonl"
+CHECKPOINTS, SAMPLES, TENSORBOARD = "checkpoints", "samples", "tensorboard"
+_VERSION = "nstjax_run"
+
+
+def check_config(folder: Path, config: Mapping[str, Any], resumable: Collection[str]) -> None:
+    """Refuse a folder that holds another run, or files that this one would replace."""
+    path = folder / CONFIG
+    if not path.exists():
+        for name in (METRICS, CHECKPOINTS, SAMPLES, TENSORBOARD, RUN_MODEL):
+            # Under several processes, the first may have just made both.
+            if (folder / name).exists() and not path.exists():
+                raise InputError(f"{folder}: holds {name} but no {CONFIG}; choose another --run")
+        return
+    try:
+        stored = json.loads(path.read_bytes())
+        version = int(stored[_VERSION])
+    except (OSError, ValueError, TypeError, KeyError):
+        raise InputError(f"{path}: not the config of an nstjax run; choose another --run") from None
+    if version > FORMAT_VERSION:
+        raise InputError(f"{path}: has format {version}; upgrade nstjax to continue this run")
+    changed = [
+        name for name in config if name not in resumable and stored.get(name) != config[name]
+    ]
+    if changed:
+        shown = ["method"] if "method" in changed else changed
+        listed = (
+            f"{flag(n)} was {_short(stored.get(n))} and is {_short(config[n])}" for n in shown
+        )
+        raise InputError(
+            f"{folder}: holds another run: {'; '.join(listed)}. Choose another --run, with "
+            f"--weights {folder} to start from this one's model"
+        )
+
+
+@contextlib.contextmanager
+def claim(folder: Path, config: Mapping[str, Any], resumable: Collection[str]) -> Iterator[None]:
+    """Hold the folder, and store the config in it. The lock ends with the process."""
+    lock = filelock.FileLock(folder / ".lock", blocking=False)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock.acquire()
+    except filelock.Timeout:
+        raise InputError(f"{folder}: another process is training this run") from None
+    except OSError as error:
+        raise InputError(f"{folder}: cannot be a run's folder: {error.strerror}") from error
+    try:
+        check_config(folder, config, resumable)
+        text = json.dumps({_VERSION: FORMAT_VERSION, **config}, indent=2)
+        write_atomically(folder / CONFIG, text.encode() + b"\n")
+        yield
+    finally:
+        lock.release()
+
+
+def _short(value: Any) -> str:
+    if isinstance(value, dict):
+        return "(" + ", ".join(f"{key} {_short(part)}" for key, part in value.items()) + ")"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_short, value)) + "]"
+    return value[:8] if isinstance(value, str) and len(value) == 64 else str(value)

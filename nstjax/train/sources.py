@@ -1,0 +1,88 @@
+"""Where training pictures come from: a folder, or a TensorFlow Datasets data set."""
+
+import fnmatch
+import hashlib
+import json
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from nstjax.errors import InputError
+from nstjax.files.reading import decode_picture, load_picture, pictures_in
+from nstjax.picture import Picture
+
+_TFDS = "tfds:"
+
+
+class PictureSource(NamedTuple):
+    """`read(index, side)` may give a picture reduced down to that shorter side."""
+
+    name: str
+    length: int
+    digest: str
+    read: Callable[[int, int], Picture]
+
+
+def open_source(
+    content: str | Path, exclude: Sequence[str] = (), outside: Path | None = None
+) -> PictureSource:
+    """`content` is a folder, whose pictures in `outside` are left out, or tfds:NAME[@SPLIT]."""
+    if str(content).startswith(_TFDS):
+        if exclude:
+            raise InputError(f"--exclude: {content} has no file names; choose a split with @SPLIT")
+        return _open_tfds(str(content))
+    folder = Path(content)
+    if not folder.is_dir():
+        raise InputError(f"{folder}: is neither a folder nor {_TFDS}NAME")
+    root, outside = folder.resolve(), outside and outside.resolve()
+    names = [
+        name
+        for name in (path.relative_to(folder) for path in pictures_in(folder, nested=True))
+        if not any(fnmatch.fnmatchcase(text, p) for p in exclude for text in (name.name, str(name)))
+        and not (outside and (root / name).is_relative_to(outside))
+    ]
+    if not names:
+        raise InputError(f"{folder}: holds no pictures")
+    listing = [(name.as_posix(), (folder / name).stat().st_size) for name in names]
+    return PictureSource(
+        str(folder),
+        len(names),
+        _digest(listing),
+        lambda index, side: load_picture(folder / names[index], at_least=side),
+    )
+
+
+def _open_tfds(content: str) -> PictureSource:
+    try:
+        import tensorflow_datasets as tfds
+    except ImportError as error:
+        raise InputError(f"{content}: install nstjax with its extra 'tfds' to read this") from error
+    name, _, split = content.removeprefix(_TFDS).partition("@")
+    try:
+        # Unlike tfds.builder, this reads local files alone, and asks no cloud bucket.
+        builder = tfds.core.read_only_builder.builder_from_files(name)
+        features = dict(builder.info.features.items())
+        images = [key for key, kind in features.items() if isinstance(kind, tfds.features.Image)]
+        if not images:
+            raise ValueError(f"none of its features is an image: {', '.join(features)}")
+        key = "image" if "image" in images else images[0]
+        records = builder.as_data_source(
+            split or "train", decoders={k: tfds.decode.SkipDecoding() for k in images}
+        )
+    except tfds.core.DatasetNotFoundError as error:
+        raise InputError(
+            f"{content}: not found in TFDS_DATA_DIR; prepare it with "
+            f"'tfds build {name} --file_format array_record'"
+        ) from error
+    except (ValueError, KeyError, AssertionError, NotImplementedError, AttributeError) as error:
+        raise InputError(f"{content}: {error}") from error
+    return PictureSource(
+        content,
+        len(records),
+        _digest([builder.info.full_name, split or "train", len(records)]),
+        lambda index, side: decode_picture(records[index][key], f"{content}[{index}]", side),
+    )
+
+
+def _digest(description: object) -> str:
+    return hashlib.sha256(json.dumps(description).encode()).hexdigest()
