@@ -36,7 +36,9 @@ class Recipe(NamedTuple):
 
 
 RECIPES = {
-    "cin": Recipe(("",), 18_000, 8, "--decay-steps 600 --small-size 96 --small-steps 14000 --size 144"),
+    "cin": Recipe(
+        ("",), 12_000, 8, "--decay-steps 600 --small-size 96 --small-steps 10000 --size 144"
+    ),
     "johnson": Recipe(("van-gogh",), 2400),
     "texture-net": Recipe(("kandinsky",), 2000),
     "texture-net-v2": Recipe(("hokusai",), 2400),

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from nstjax.jobs.convert import import_model
     from nstjax.jobs.models import init, load, save
     from nstjax.jobs.replay import replay
-    from nstjax.jobs.train import train_model
+    from nstjax.jobs.train import make_plan, train_model
 
 __all__ = [
     "DivergenceError",
@@ -23,6 +23,7 @@ __all__ = [
     "init",
     "load",
     "load_vgg",
+    "make_plan",
     "replay",
     "save",
     "stylize",
@@ -34,6 +35,7 @@ _HOMES = {
     "init": "jobs.models",
     "load": "jobs.models",
     "load_vgg": "files.vgg",
+    "make_plan": "jobs.train",
     "replay": "jobs.replay",
     "save": "jobs.models",
     "stylize": "jobs.api",

@@ -37,6 +37,28 @@ def quick(seeded_encoder):
     return {"encoder": seeded_encoder, "steps": 6, **layers}
 
 
+@pytest.fixture(scope="session")
+def photos(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("photos")
+    for index in range(12):
+        save_picture(folder / f"{index}.png", index, (40 + index, 56))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def paintings(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("paintings")
+    names = ("wave", "night", "scream")
+    return [save_picture(folder / f"{name}.png", 20 + n) for n, name in enumerate(names)]
+
+
+@pytest.fixture(scope="session")
+def tiny(photos, paintings, seeded_encoder):
+    """Options under which a network trains in a few seconds, with no download."""
+    inputs = {"content": photos, "style": paintings[:1], "encoder": seeded_encoder}
+    return {"preset": "tiny", "steps": 12, "devices": 1, **inputs}
+
+
 @pytest.fixture
 def pair(tmp_path):
     return save_picture(tmp_path / "photo.png", 0), save_picture(tmp_path / "painting.png", 1)

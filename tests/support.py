@@ -1,3 +1,5 @@
+import json
+import sys
 from pathlib import Path
 
 import jax
@@ -7,6 +9,7 @@ from PIL import Image
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared"
 EXAMPLES = ROOT / "docs" / "examples"
+COMMAND = [sys.executable, "-m", "nstjax"]
 
 
 def assert_close(actual, expected, tolerance=1e-4):
@@ -43,6 +46,11 @@ def seeded_vgg(depth):
         tensors[f"features.{index}.weight"] = kernel * np.float32((2 / 9 / inputs) ** 0.5)
         tensors[f"features.{index}.bias"] = rng.standard_normal(outputs, np.float32) / 10
     return tensors
+
+
+def metrics(run, name=None):
+    rows = [json.loads(line) for line in (run / "metrics.jsonl").read_text().splitlines()]
+    return np.array([row[name] for row in rows]) if name else rows
 
 
 def flags(options):

@@ -12,9 +12,7 @@ from PIL import Image
 import nstjax
 from nstjax.cli.main import main
 from nstjax.files.recipe import read_recipe
-from tests.support import flags, save_picture
-
-COMMAND = [sys.executable, "-m", "nstjax"]
+from tests.support import COMMAND, flags, save_picture
 
 
 def run(*words):

@@ -17,5 +17,8 @@ def test_the_python_examples_run(monkeypatch):
 
 def test_every_option_is_documented():
     for method in METHODS.values():
-        page = (ROOT / "docs" / f"{method.name}.md").read_text()
-        assert not [name for name, _ in method.presets["default"] if f"`{flag(name)}" not in page]
+        pages = ("networks", "training") if method.trainable else (method.name,)
+        text = "".join((ROOT / "docs" / f"{page}.md").read_text() for page in pages)
+        options = [*method.presets["default"]]
+        options += method.training().preset("compact") if method.trainable else []
+        assert not [name for name, _ in options if f"`{flag(name)}" not in text]

@@ -20,33 +20,21 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps
 
-from experiments.gatys_speed.workers import seconds
+from experiments.sides import CPU_ONLY, ROOT, seconds, start_side
 from nstjax.files import hub
 from nstjax.files.vgg import PRETRAINED
 
-ROOT = Path(__file__).parents[2]
+WORKERS = "experiments.gatys_speed.workers"
 LAYOUTS = ("contiguous", "channels_last")
-CPU_ONLY = {**os.environ, "JAX_PLATFORMS": "cpu", "CUDA_VISIBLE_DEVICES": ""}
-
-
-@contextlib.contextmanager
-def worker(python: str, folder: Path, side: str) -> Iterator[Callable[..., dict]]:
-    command = [python, "-m", "experiments.gatys_speed.workers", str(folder), side]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen(command, cwd=ROOT, env=CPU_ONLY, **pipes) as process:
-
-        def ask(name: str, /, **arguments: object) -> dict:
-            print(json.dumps([name, arguments]), file=process.stdin, flush=True)
-            return json.loads(process.stdout.readline())
-
-        yield ask
 
 
 def time_evaluations(folder: Path, peer_python: str, rounds: int) -> str:
     """The sides take turns, and each round gives one ratio. Returns PyTorch's better layout."""
     with contextlib.ExitStack() as stack:
-        sides = {s: stack.enter_context(worker(peer_python, folder, s)) for s in LAYOUTS}
-        sides["nstjax"] = stack.enter_context(worker(sys.executable, folder, "nstjax"))
+        sides = {
+            s: stack.enter_context(start_side(peer_python, WORKERS, folder, s)) for s in LAYOUTS
+        }
+        sides["nstjax"] = stack.enter_context(start_side(sys.executable, WORKERS, folder, "nstjax"))
         runs = [{side: ask("evaluate") for side, ask in sides.items()} for _ in range(rounds + 1)]
         expected = sides[LAYOUTS[0]]("loss", name="content.npy")["loss"]
     runs = runs[1:]
@@ -68,9 +56,9 @@ def time_evaluations(folder: Path, peer_python: str, rounds: int) -> str:
 
 def time_optimization(folder: Path, peer_python: str, layout: str, evaluations: int) -> None:
     """PyTorch scores both pictures as they would be saved: clipped, and in 8 bits."""
-    with worker(peer_python, folder, layout) as peer:
+    with start_side(peer_python, WORKERS, folder, layout) as peer:
         theirs = peer("optimize", evaluations=evaluations)
-        with worker(sys.executable, folder, "nstjax") as ask:
+        with start_side(sys.executable, WORKERS, folder, "nstjax") as ask:
             ours = ask("optimize", loss=theirs["loss"], most=evaluations)
         loss = peer("loss", name="ours.npy")["loss"]
     print(

@@ -1,36 +1,23 @@
 """One side of the benchmark, in a process of its own so that its memory can be told apart.
 
-It reads a JSON request from each line of standard input, and answers with a line of JSON. The
-PyTorch side imports nothing of nstjax, so it can run in another environment.
+The PyTorch side imports nothing of nstjax, so it can run in another environment.
 """
 
-import json
 import sys
 import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from experiments.sides import peak_megabytes, seconds, serve
+
 # nstjax's optimiser makes several evaluations in each call to the device, and so does this.
 EVALUATIONS_PER_RUN = 4
 
 
-def seconds(work: Callable[[], object]) -> float:
-    began = time.perf_counter()
-    work()
-    return time.perf_counter() - began
-
-
 def as_saved(image: np.ndarray) -> np.ndarray:
     return np.round(image.clip(0, 1) * 255) / np.float32(255)
-
-
-def peak_megabytes() -> float:
-    """Linux's figure for this program alone: `getrusage` would include the parent's peak."""
-    status = dict(line.split(":", 1) for line in Path("/proc/self/status").read_text().splitlines())
-    return int(status["VmHWM"].split()[0]) * 1024 / 1e6
 
 
 class Pytorch:
@@ -126,10 +113,7 @@ class Nstjax:
 
 
 def main(folder: str, side: str) -> None:
-    worker = (Nstjax if side == "nstjax" else Pytorch)(Path(folder), side)
-    for line in sys.stdin:
-        name, arguments = json.loads(line)
-        print(json.dumps(getattr(worker, name)(**arguments)), flush=True)
+    serve((Nstjax if side == "nstjax" else Pytorch)(Path(folder), side))
 
 
 if __name__ == "__main__":

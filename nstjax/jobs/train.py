@@ -27,6 +27,7 @@ from nstjax.train import run_folder
 from nstjax.train.data import Sampler
 from nstjax.train.layout import Layout
 from nstjax.train.loop import Trainer
+from nstjax.train.options import TrainOptions
 from nstjax.train.plan import Groups, Plan, Tree
 from nstjax.train.stopping import Stopper
 
@@ -48,8 +49,10 @@ def train_model(
     **options: Any,
 ) -> Model:
     """Train in the folder `run`, or continue there. `options` are those of `nstjax train`."""
-    run, styles = Path(run), style if isinstance(style, list | tuple) else [style]
-    request = read_request(method, preset, options, content, styles, run)
+    run = Path(run)
+    request = read_request(method, preset, options, content, style, run)
+    if request.options.needs_content and not request.source:
+        raise InputError("--content: name a folder of photos, or tfds:NAME")
     run_folder.check_config(run, request.config(), request.options.RESUMABLE)
     sampler = Sampler(request.source, request.options)
     sampler.check()
@@ -60,6 +63,19 @@ def train_model(
         run, request.options, layout, sampler, Stopper(request.options.minutes), progress
     )
     return _Job(request, trainer, photos).run(first)
+
+
+def make_plan(
+    method: str, style: Source | Sequence[Source] = (), preset: str = "compact", **options: Any
+) -> tuple[Plan, TrainOptions]:
+    """A method's plan and its options, for `nstjax.train.step` in a loop of your own."""
+
+    def refuse(name: str, *_: object) -> Groups:
+        raise InputError(f"--{name}: takes a run of its own first; use train_model")
+
+    request = read_request(method, preset, options, None, style, None)
+    lesson = _lesson(request, _starting_model(request), Sampler(None, request.options), refuse)
+    return request.trainable.plan(lesson), request.options
 
 
 def _layout(request: Request, count: int | None, *cluster: Any) -> Layout:
@@ -80,8 +96,8 @@ class _Job:
         cache.keep_compiled_programs()
         self._request, self._trainer, self._photos = request, trainer, photos
         self._config = request.config()
-        self._start = starting_model(request)
-        self._lesson = make_lesson(request, self._start, trainer.sampler, self._train_first)
+        self._start = _starting_model(request)
+        self._lesson = _lesson(request, self._start, trainer.sampler, self._train_first)
 
     def run(self, writes: bool) -> Model:
         trainer, options = self._trainer, self._request.options
@@ -141,7 +157,7 @@ class _Job:
         return dataclasses.replace(model, header=header)
 
 
-def starting_model(request: Request) -> Model:
+def _starting_model(request: Request) -> Model:
     options, trainable = request.options, request.trainable
     if not options.weights:
         return new_model(request.method, trainable.design_of(options), request.styles, options.seed)
@@ -149,7 +165,7 @@ def starting_model(request: Request) -> Model:
     return restyled(trained, request.styles, keep=getattr(options, "add_styles", False))
 
 
-def make_lesson(request: Request, start: Model, sampler: Sampler, train_first: Any) -> Lesson:
+def _lesson(request: Request, start: Model, sampler: Sampler, train_first: Any) -> Lesson:
     options = request.options
     encoder = load_vgg(options.encoder)
     options.check_layers(encoder.network.depth)

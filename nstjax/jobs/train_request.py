@@ -66,8 +66,8 @@ def read_request(
     preset: str,
     changes: Mapping[str, Any],
     content: str | Path | None,
-    styles: Sequence[Source],
-    run: Path,
+    style: Source | Sequence[Source],
+    run: Path | None,
 ) -> Request:
     trainable = find_method(method).training()
     options: Any = trainable.preset(preset)
@@ -78,9 +78,8 @@ def read_request(
         raise InputError("--add-styles: needs --weights, the model to add them to")
     if isinstance(options.encoder, Path) and not options.encoder.is_file():
         raise InputError(f"{options.encoder}: the encoder is neither a file nor vgg16 nor vgg19")
-    if options.needs_content and content is None:
-        raise InputError("--content: name a folder of photos, or tfds:NAME")
 
+    styles = style if isinstance(style, list | tuple) else [] if style is None else [style]
     sources = [path for source in styles for path in _expanded(source)]
     names = [Path(s).stem if is_path(s) else f"style{n}" for n, s in enumerate(sources, 1)]
     options.check_styles(names, method)
@@ -97,12 +96,12 @@ def read_request(
 
 
 def _with_design_of(
-    weights: Path, method: str, run: Path, preset: Any, changes: Mapping[str, Any]
+    weights: Path, method: str, run: Path | None, preset: Any, changes: Mapping[str, Any]
 ) -> dict[str, Any]:
     header = read_header(weights)
     if header.method != method:
         raise InputError(f"{weights}: is a model of {header.method}, not of {method}")
-    if weights.resolve().parent == run.resolve():
+    if run and weights.resolve().parent == run.resolve():
         raise InputError(f"--weights {weights}: training would replace it; choose another --run")
     asked = preset.changed(header.config | dict(changes), method)
     for name, value in header.config.items():

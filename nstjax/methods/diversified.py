@@ -17,7 +17,7 @@ from nstjax.train.plan import Batch, Groups, Phase, Plan, Terms, Tree
 class DiversifiedDesign(shared.Design):
     width: int = Field(default=64, ge=2, le=1024, description="channels of the first layer")
     padding: Literal["wrap", "reflect"] = Field(default="wrap", description="for style transfer")
-    norm_selection: bool = Field(default=True, description="normalise the selector's maps")
+    decoder_norm: bool = shared.DECODER_NORM
     bounded: bool = shared.BOUNDED
     texture: bool = shared.TEXTURE
     doublings: int = Field(default=5, ge=1, le=5, description="from 8 px to a texture's tile")
@@ -26,7 +26,7 @@ class DiversifiedDesign(shared.Design):
         if self.texture:
             return SelectorTextureNet(styles, self.width, self.doublings, self.bounded)
         return SelectorTransferNet(
-            styles, self.width, self.padding, self.norm_selection, self.bounded
+            styles, self.width, self.padding, self.decoder_norm, self.bounded
         )
 
 
@@ -76,8 +76,8 @@ _PAPER = DiversifiedOptions(**shared.PAPER).changed(
         "content_layers": ("relu4_2",),
     }
 )
-_QUICK = {"padding": "reflect", "norm_selection": False, "bounded": True}
-_COMPACT = DiversifiedOptions(**shared.COMPACT, width=12).changed(_QUICK)
+_QUICK = {"padding": "reflect", "decoder_norm": False, "bounded": True}
+_COMPACT = DiversifiedOptions(**shared.COMPACT, width=16).changed(_QUICK)
 
 TRAINABLE = Trainable(
     DiversifiedDesign,

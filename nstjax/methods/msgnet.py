@@ -21,6 +21,7 @@ class MsgNetDesign(shared.Design):
     outer_width: int = Field(default=64, ge=4, le=1024, description="channels of the first layer")
     blocks: int = Field(default=6, ge=0, le=64, description="middle blocks")
     bounded: bool = shared.BOUNDED
+    decoder_norm: bool = shared.DECODER_NORM
     view_size: int = Field(
         default=512,
         ge=32,
@@ -29,7 +30,14 @@ class MsgNetDesign(shared.Design):
     )
 
     def network(self, styles: int) -> Generator:
-        return MsgNet(self.width, self.outer_width, self.blocks, self.bounded, self.view_size)
+        return MsgNet(
+            self.width,
+            self.outer_width,
+            self.blocks,
+            self.bounded,
+            self.view_size,
+            self.decoder_norm,
+        )
 
 
 class MsgNetOptions(shared.PerceptualOptions, MsgNetDesign):
@@ -67,7 +75,12 @@ TRAINABLE = Trainable(
             content_layers=("relu2_2",),
         ),
         "compact": MsgNetOptions(
-            **shared.COMPACT, width=32, outer_width=24, bounded=True, view_size=96
+            **shared.COMPACT,
+            width=32,
+            outer_width=24,
+            bounded=True,
+            view_size=96,
+            decoder_norm=False,
         ),
         "tiny": MsgNetOptions(
             **shared.TINY, width=4, outer_width=8, blocks=1, bounded=True, view_size=32

@@ -20,9 +20,12 @@ class StyleBankDesign(shared.Design):
     bank_side: int = Field(default=3, ge=1, le=9, description="of each style's kernel; odd")
     upsampling: Upsampling = Field(default="transposed", description="how the size is doubled")
     bounded: bool = shared.BOUNDED
+    decoder_norm: bool = shared.DECODER_NORM
 
     def network(self, styles: int) -> Generator:
-        return StyleBankNet(styles, self.width, self.bank_side | 1, self.upsampling, self.bounded)
+        return StyleBankNet(
+            styles, self.width, self.bank_side | 1, self.upsampling, self.bounded, self.decoder_norm
+        )
 
 
 class StyleBankOptions(shared.PerceptualOptions, StyleBankDesign):
@@ -58,7 +61,7 @@ def plan(lesson: Lesson) -> Plan:
     )
 
 
-_SMOOTH = {"upsampling": "nearest", "bounded": True}
+_SMOOTH = {"upsampling": "nearest", "bounded": True, "decoder_norm": False}
 
 TRAINABLE = Trainable(
     StyleBankDesign,

@@ -1,5 +1,6 @@
 """The convolution layer of every network."""
 
+import math
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from typing import Any
@@ -11,6 +12,9 @@ from jax import Array
 from nstjax.ops.conv import Padding, convolve, prepare_kernel
 
 Variables = Mapping[str, Any]
+
+# A layer with no more multiplications than this takes far longer to tune than to run.
+_FEW_PRODUCTS = 10**7
 
 
 class Conv(nn.Module):
@@ -31,6 +35,8 @@ class Conv(nn.Module):
     @nn.compact
     def __call__(self, x: Array, tuned: bool = True) -> Array:
         shape = (self.side, self.side, x.shape[-1], self.features)
+        prepared = self.get_variable("prepared", "kernel")
+        large = math.prod(x.shape[:-1]) * math.prod(shape) > _FEW_PRODUCTS
         return convolve(
             x,
             self.param("kernel", self.kernel_init, shape),
@@ -41,8 +47,8 @@ class Conv(nn.Module):
             transposed=self.transposed,
             relu=self.relu,
             pool=self.pool,
-            tuned=self.tuned and tuned,
-            prepared=self.get_variable("prepared", "kernel"),
+            tuned=self.tuned and tuned and (large or prepared is not None),
+            prepared=prepared,
         )
 
 

@@ -2,15 +2,15 @@
 
 import functools
 import math
+from collections.abc import Callable
 
 import einops
 import flax.linen as nn
 import jax.numpy as jnp
 from jax import Array
 
-from nstjax.modules.conv import Conv
 from nstjax.modules.generator import Generator, uniform_noise
-from nstjax.modules.layers import ConvNorm, Norm, ToImage
+from nstjax.modules.layers import ConvNorm, Norm, ToImage, conv_relu
 from nstjax.ops import resample
 from nstjax.ops.conv import Padding
 
@@ -19,16 +19,12 @@ _LEAK = 0.01
 
 
 class SelectorTransferNet(Generator):
-    """An autoencoder whose middle also sees a noise map, in the channel of the chosen style.
-
-    Norms after the selection leave only the noise's grain to tell the styles apart. Without
-    `norm_selection` its mean counts too, which is learnt much sooner.
-    """
+    """An autoencoder whose middle also sees a noise map, in the channel of the chosen style."""
 
     styles: int = 1
     width: int = 64
     padding: Padding = "wrap"
-    norm_selection: bool = True
+    decoder_norm: bool = True
     bounded: bool = False
 
     @property
@@ -40,20 +36,20 @@ class SelectorTransferNet(Generator):
 
     @nn.compact
     def __call__(self, images: Array, code: Array, keys: Array) -> Array:
-        layer, width = functools.partial(ConvNorm, padding=self.padding), self.width
-        x = images
+        layer: Callable[..., nn.Module] = functools.partial(ConvNorm, padding=self.padding)
+        x, width = images, self.width
         for level in (1, 2):
             x = layer(level * width, name=f"down{level}a")(x)
             x = resample.max_pool(layer(level * width, name=f"down{level}b")(x))
-        plain = functools.partial(Conv, padding=self.padding, relu=True)
-        selecting = layer if self.norm_selection else plain
+        if not self.decoder_norm:
+            layer = functools.partial(conv_relu, padding=self.padding)
         selection = uniform_noise(keys, (*x.shape[1:3], 1)) * code[..., None, None, :]
-        x = jnp.concatenate([x, selecting(8 * width, name="selection")(selection)], -1)
-        x = selecting(8 * width, name="join")(x)
-        for index, share in enumerate((4, 2, 2, 2, 2), 1):
+        x = jnp.concatenate([x, layer(8 * width, name="selection")(selection)], -1)
+        for index, share in enumerate((8, 4, 2, 2, 2, 2), 1):
             x = layer(share * width, name=f"middle{index}")(x)
-        x = layer(width, upsampling="nearest", name="up_a")(Norm(name="up_norm")(x))
-        x = Norm(name="last_norm")(layer(width, name="up_b")(x))
+        x = Norm(name="up_norm")(x) if self.decoder_norm else x
+        x = layer(width, name="up_b")(layer(width, upsampling="nearest", name="up_a")(x))
+        x = Norm(name="last_norm")(x) if self.decoder_norm else x
         return ToImage(3, self.padding, self.bounded, "nearest", name="last")(x)
 
 

@@ -1,6 +1,6 @@
 """Norms, and the convolution, norm and activation that most networks are stacks of."""
 
-from typing import Literal
+from typing import Any, Literal
 
 import flax.linen as nn
 import jax.numpy as jnp
@@ -79,18 +79,22 @@ class ConvNorm(nn.Module):
             # The papers count it, but the norm cancels it. Left out of the sum, its gradient is
             # exactly zero, and not rounding noise for Adam to amplify.
             self.param("bias", nn.initializers.zeros, (self.features,))
-        transposed = self.upsampling == "transposed"
-        x = Conv(
-            self.features,
-            self.side,
-            self.stride,
-            "zeros" if transposed else self.padding,
-            upsample=self.upsampling == "nearest",
-            transposed=transposed,
-            use_bias=False,
-            name="conv",
-        )(x)
+        fields = _resampling(self.upsampling, self.padding)
+        x = Conv(self.features, self.side, self.stride, use_bias=False, name="conv", **fields)(x)
         return Norm(self.norm, self.slope, self.affine, self.styles, name="norm")(x, code)
+
+
+def conv_relu(features: int, upsampling: Upsampling | None = None, **fields: Any) -> Conv:
+    """A `ConvNorm` less its norm, which would erase the means that carry a style's colours."""
+    return Conv(
+        features, relu=True, **_resampling(upsampling, fields.pop("padding", "reflect")), **fields
+    )
+
+
+def _resampling(upsampling: Upsampling | None, padding: Padding) -> dict[str, Any]:
+    if upsampling == "transposed":
+        return {"transposed": True}
+    return {"padding": padding, "upsample": upsampling == "nearest"}
 
 
 class ToImage(nn.Module):
@@ -103,16 +107,8 @@ class ToImage(nn.Module):
 
     @nn.compact
     def __call__(self, x: Array) -> Array:
-        transposed = self.upsampling == "transposed"
-        y = Conv(
-            3,
-            self.side,
-            padding="zeros" if transposed else self.padding,
-            upsample=self.upsampling == "nearest",
-            transposed=transposed,
-            kernel_init=nn.initializers.lecun_normal(),
-            name="conv",
-        )(x)
+        fields = _resampling(self.upsampling, self.padding)
+        y = Conv(3, self.side, kernel_init=nn.initializers.lecun_normal(), name="conv", **fields)(x)
         y = y * output_gain(self.side, x.shape[-1])
         return nn.sigmoid(4 * y) if self.bounded else y + 0.5
 

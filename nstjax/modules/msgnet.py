@@ -41,6 +41,7 @@ class MsgNet(Generator):
     blocks: int = 6
     bounded: bool = False
     view_size: int = 512
+    decoder_norm: bool = True
 
     @property
     def full_size_channels(self) -> int:
@@ -59,7 +60,7 @@ class MsgNet(Generator):
         self.block = [Bottleneck(self.width) for _ in range(self.blocks)]
         self.up1 = Bottleneck(self.outer_width // 2, upsample=True)
         self.up2 = Bottleneck(self.outer_width // 4, upsample=True)
-        self.last_norm = Norm(slope=0, affine=False)
+        self.last_norm = Norm(slope=0, affine=False) if self.decoder_norm else nn.relu
         self.last = ToImage(7, bounded=self.bounded)
 
     def example_code(self) -> Array:

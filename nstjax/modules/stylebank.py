@@ -9,7 +9,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from nstjax.modules.generator import Generator
-from nstjax.modules.layers import ConvNorm, ToImage, Upsampling
+from nstjax.modules.layers import ConvNorm, ToImage, Upsampling, conv_relu
 from nstjax.ops import resample
 from nstjax.ops.conv import convolve
 
@@ -29,6 +29,7 @@ class StyleBankNet(Generator):
     bank_side: int = 3
     upsampling: Upsampling = "transposed"
     bounded: bool = False
+    decoder_norm: bool = True
 
     def example_code(self) -> Array:
         return jnp.eye(self.styles)[0]
@@ -47,8 +48,9 @@ class StyleBankNet(Generator):
             )
         elif code is not None:
             x = _filter(x, bank, code)
-        x = ConvNorm(2 * self.width, upsampling=self.upsampling, name="up1")(x)
-        x = ConvNorm(self.width, upsampling=self.upsampling, name="up2")(x)
+        layer = ConvNorm if self.decoder_norm else conv_relu
+        x = layer(2 * self.width, upsampling=self.upsampling, name="up1")(x)
+        x = layer(self.width, upsampling=self.upsampling, name="up2")(x)
         return ToImage(9, bounded=self.bounded, name="last")(x)
 
 

@@ -10,6 +10,10 @@ def repeat2x(x: Array) -> Array:
     return einops.repeat(x, "b h w c -> b (h 2) (w 2) c")
 
 
+def space_to_depth(x: Array, block: int) -> Array:
+    return einops.rearrange(x, "b (h i) (w j) c -> b h w (i j c)", i=block, j=block)
+
+
 def max_pool(x: Array) -> Array:
     """2x2, dropping an odd last row or column."""
     return lax.reduce_window(x, -jnp.inf, lax.max, (1, 2, 2, 1), (1, 2, 2, 1), "VALID")

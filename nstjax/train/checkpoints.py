@@ -22,7 +22,6 @@ class Checkpoints:
                 self._folder,
                 preservation_policy=ocp.training.preservation_policies.LatestN(_KEPT),
                 cleanup_tmp_directories=True,
-                lightweight_initialize=True,  # An old step may be half deleted.
             )
         latest = self._orbax.latest
         self.latest: int | None = latest and latest.step

@@ -34,7 +34,8 @@ def open_source(
     folder = Path(content)
     if not folder.is_dir():
         raise InputError(f"{folder}: is neither a folder nor {_TFDS}NAME")
-    root, outside = folder.resolve(), outside and outside.resolve()
+    root = folder.resolve()
+    outside = outside.resolve() if outside and root in outside.resolve().parents else None
     names = [
         name
         for name in (path.relative_to(folder) for path in pictures_in(folder, nested=True))

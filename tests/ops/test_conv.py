@@ -10,7 +10,23 @@ from nstjax.ops.conv import convolve, dispatch, prepare_kernel
 from tests.support import assert_close
 
 
-def reference(x, kernel, bias, stride=1, padding="zeros", upsample=False, relu=False, pool=False):
+def reference(
+    x,
+    kernel,
+    bias,
+    stride=1,
+    padding="zeros",
+    upsample=False,
+    relu=False,
+    pool=False,
+    transposed=False,
+):
+    if transposed:  # Each pixel stamps the kernel onto the result.
+        (batch, height, width, _), side = x.shape, len(kernel)
+        y = jnp.zeros((batch, 2 * height + 2, 2 * width + 2, len(bias)))
+        for i, j in np.ndindex(side, side):
+            y = y.at[:, i : i + 2 * height : 2, j : j + 2 * width : 2].add(x @ kernel[i, j])
+        return y[:, 1:-1, 1:-1] + bias
     if upsample:
         x = x.repeat(2, 1).repeat(2, 2)
     if padding != "valid":
@@ -79,6 +95,10 @@ CASES = {
     "upsampled": ((1, 7, 9, 8), 3, 5, {"upsample": True, "padding": "reflect", "relu": True}),
     "9x9": ((1, 19, 22, 3), 9, 8, {"padding": "reflect"}),
     "strided": ((2, 13, 16, 8), 3, 8, {"stride": 2, "relu": True}),
+    "strided strips": ((1, 83, 90, 64), 3, 8, {"stride": 2, "padding": "reflect"}),
+    "many inputs": ((2, 33, 70, 72), 3, 8, {"padding": "reflect"}),
+    "transposed 3x3": ((1, 5, 6, 8), 3, 4, {"transposed": True}),
+    "transposed 4x4": ((2, 5, 6, 8), 4, 3, {"transposed": True}),
     "1x1": ((1, 7, 9, 8), 1, 4, {"stride": 2, "relu": True}),
 }
 
@@ -150,6 +170,15 @@ def test_the_accelerator_branch_computes_the_same():
     expected = reference(*args, *options)
     assert_close(dispatch.by_xla(options, *args, dtype=jnp.bfloat16), expected, 2e-2)
     assert_close(dispatch.by_xla(options, *args), expected)
+
+
+@pytest.mark.parametrize("side", [3, 4])
+def test_the_accelerator_branch_transposes_alike(side):
+    args, options = (
+        arrays((1, 5, 6, 8), side, 4),
+        dispatch.Layer(1, "zeros", False, False, False, True),
+    )
+    assert_close(dispatch.by_xla(options, *args), reference(*args, *options))
 
 
 def test_mismatched_channels_are_refused():

@@ -57,7 +57,7 @@ class PerceptualOptions(TrainOptions):
     small_size: int = Field(default=64, ge=8, le=8192, description="side of the first examples")
     small_steps: int = Field(default=0, ge=0, description="steps at --small-size")
     style_size: int | None = Field(
-        default=384, ge=16, le=8192, description="the styles get this square's area; sets strokes"
+        default=448, ge=16, le=8192, description="the styles get this square's area; sets strokes"
     )
     style_trim: float = Field(
         default=0.04, ge=0, lt=0.5, description="share cut from each edge of a style"
@@ -98,6 +98,9 @@ ADD_STYLES: Any = Field(
     default=False, description="keep the styles of --weights, and train only what new ones own"
 )
 BOUNDED: Any = Field(default=False, description="end in a sigmoid")
+DECODER_NORM: Any = Field(
+    default=True, description="as published; without, each style's own colours are learnt sooner"
+)
 TEXTURE: Any = Field(default=False, description="synthesise the style from noise, with no content")
 
 COMPACT: dict[str, Any] = {

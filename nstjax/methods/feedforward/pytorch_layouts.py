@@ -42,7 +42,9 @@ class Layout(NamedTuple):
 
 
 def ours(array: np.ndarray) -> np.ndarray:
-    return array.transpose(2, 3, 1, 0) if array.ndim == 4 else array[0] if array.ndim == 3 else array
+    return (
+        array.transpose(2, 3, 1, 0) if array.ndim == 4 else array[0] if array.ndim == 3 else array
+    )
 
 
 def their_shape(shape: tuple[int, ...]) -> tuple[int, ...]:

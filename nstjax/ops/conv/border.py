@@ -24,8 +24,8 @@ class Border(NamedTuple):
 
     def sources(self, size: int) -> np.ndarray:
         """Which pixel each one of a padded line copies."""
-        assert self.copies
-        return np.pad(np.arange(size), self.margin, self.copies)
+        assert self.copies or not self.margin
+        return np.pad(np.arange(size), self.margin, self.copies or "edge")
 
     def pad_copies(self, x: Array) -> tuple[Array, int]:
         """Zeros are left to the convolution, which adds them for free: their width is returned."""

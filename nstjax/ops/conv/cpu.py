@@ -6,12 +6,14 @@ The convolution and its two gradients are each other's derivatives, so every ord
 import functools
 from typing import NamedTuple
 
+import einops
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 from jax.custom_derivatives import CustomVJPPrimal, SymbolicZero
 
+from nstjax.ops import resample
 from nstjax.ops.conv import routines, winograd
 from nstjax.ops.conv.border import Border
 from nstjax.ops.conv.strips import Strips, take_rows
@@ -20,9 +22,12 @@ _NO_WINNER = 4
 
 
 class Options(NamedTuple):
+    """With `phases`, each output pixel's channels are spread over a square of that side."""
+
     border: Border
     relu: bool = False
     pool: bool = False
+    phases: int = 1
 
 
 def convolve3x3(
@@ -46,15 +51,20 @@ def _forward(
     strips = Strips.plan(len(x), height, width, tile, tiles)
 
     def compute(top: Array) -> tuple[Array, Array | None]:
-        strip = strips.read(functools.partial(take_rows, x), x.shape[1], top, options.border)
-        y = correlate(strip)
+        y = correlate(strips.read(x, top, options.border))
         if options.pool:
             y, winners = _pool(y, bias, options.relu)
             return y[:, : height // 2, : width // 2], winners[:, : height // 2, : width // 2]
         y = y[:, :height, :width] + bias
-        return jnp.maximum(y, 0) if options.relu else y, None
+        y = jnp.maximum(y, 0) if options.relu else y
+        if options.phases > 1:
+            y = einops.rearrange(y, "b h w (i c) -> b h i w c", i=options.phases)
+        return y, None
 
-    return strips.fill(compute, after=x, shrink=shrink)
+    y, winners = strips.fill(compute, after=x, shrink=shrink)
+    if options.phases > 1:  # Only now: XLA does not vectorise a loop that ends by flattening.
+        y = einops.rearrange(y, "b h i w (j c) -> b (h i) (w j) c", j=options.phases)
+    return y, winners
 
 
 def _pool(y: Array, bias: Array, relu: bool) -> tuple[Array, Array]:
@@ -102,14 +112,14 @@ def _input_gradient(
 ) -> Array:
     copies = options.border.copies
     height, width = (side + 2 if copies else side for side in size)
-    border = Border(2 if copies else 2 - options.border.margin)
+    margin = 2 if copies else 2 - options.border.margin
     correlate, tile, tiles = routines.choose(prepared, transpose=True)
     strips = Strips.plan(len(cotangent), height, width, tile, tiles)
     reader = functools.partial(_gated_rows, options, cotangent, gate)
     rows = cotangent.shape[1] * (2 if options.pool else 1)
 
     def compute(top: Array) -> Array:
-        return correlate(strips.read(reader, rows, top, border))[:, :height, :width]
+        return correlate(strips.read_zero_padded(reader, rows, top, margin))[:, :height, :width]
 
     gradient = strips.fill(compute, after=cotangent)
     return options.border.fold(gradient) if copies else gradient
@@ -123,8 +133,10 @@ def _kernel_gradient(border: Border, x: Array, cotangent: Array) -> Array:
 
     def compute(top: Array) -> Array:
         return winograd.kernel_products(
-            strips.read(functools.partial(take_rows, x), x.shape[1], top, border),
-            strips.read(functools.partial(take_rows, cotangent), height, top, Border(0), overlap=0),
+            strips.read(x, top, border),
+            strips.read_zero_padded(
+                functools.partial(take_rows, cotangent), height, top, 0, overlap=0
+            ),
         )
 
     return winograd.kernel_from_products(strips.sum(compute), tile)
@@ -146,6 +158,9 @@ def _forward_backward(options: Options, residuals: tuple, cotangents: tuple) -> 
     (x, kernel, gate, prepared, trained), cotangent = residuals, cotangents[0]
     if isinstance(cotangent, SymbolicZero):
         return None, None, None, None
+    if options.phases > 1:
+        cotangent, gate = (resample.space_to_depth(y, options.phases) for y in (cotangent, gate))
+        options = options._replace(phases=1)
     for_x = _input_gradient(options, x.shape[1:3], cotangent, kernel, gate, prepared)
     if not trained:
         return for_x, None, None, None

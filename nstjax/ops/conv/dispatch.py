@@ -12,6 +12,7 @@ from nstjax.ops import resample
 from nstjax.ops.conv import rewrite, routines
 from nstjax.ops.conv.border import Border, Padding
 from nstjax.ops.conv.cpu import Options, convolve3x3
+from nstjax.ops.conv.strided import convolve_strided
 
 
 class Layer(NamedTuple):
@@ -98,8 +99,7 @@ def _by_rewriting(
         # Reflecting a doubled map repeats the edge of the original.
         border = Border.of("edge" if padding == "reflect" else padding, 3)
         kernel = (rewrite.untranspose if transposed else rewrite.absorb_upsampling)(kernel)
-        y = convolve3x3(x, kernel, jnp.tile(bias, 4), Options(border, relu))
-        y = rewrite.depth_to_space(y, 2)
+        y = convolve3x3(x, kernel, jnp.tile(bias, 4), Options(border, relu, phases=2))
     else:
         x, border = resample.repeat2x(x) if upsample else x, Border.of(padding, side)
         if (side, stride) == (3, 1):
@@ -107,7 +107,9 @@ def _by_rewriting(
         if side == 1:
             y = x[:, ::stride, ::stride] @ kernel[0, 0] + bias
             y = jax.nn.relu(y) if relu else y
+        elif stride > 1:
+            y = convolve_strided(x, kernel, stride, border) + bias
+            y = jax.nn.relu(y) if relu else y
         else:
-            x, margin = border.pad_copies(x)
-            y = rewrite.convolve_in_blocks(x, kernel, bias, stride, margin, relu)
+            y = rewrite.convolve_in_blocks(x, kernel, bias, stride, border, relu)
     return resample.max_pool(y) if pool else y

@@ -1,14 +1,18 @@
 """Exact rewrites of other convolutions as 3x3 ones of stride 1."""
 
+import functools
 import math
 
 import einops
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
+from nstjax.ops import resample
 from nstjax.ops.conv.border import Border
 from nstjax.ops.conv.cpu import Options, convolve3x3
+from nstjax.ops.conv.strips import take_pixels
 
 
 def absorb_upsampling(kernel: Array) -> Array:
@@ -25,27 +29,53 @@ def untranspose(kernel: Array) -> Array:
 
 
 def convolve_in_blocks(
-    x: Array, kernel: Array, bias: Array, stride: int, margin: int, relu: bool
+    x: Array, kernel: Array, bias: Array, stride: int, border: Border, relu: bool
 ) -> Array:
     """Move blocks of pixels into the channels, large enough that three blocks span the kernel."""
     side = len(kernel)
     phases = max(1, math.ceil((side - stride) / (2 * stride)))
     block = phases * stride
-    height, width = ((size + 2 * margin - side) // stride + 1 for size in x.shape[1:3])
-    pads = [
-        (margin, (math.ceil(outputs / phases) + 2) * block - size - margin, 0)
-        for outputs, size in zip((height, width), x.shape[1:3], strict=True)
-    ]
-    x = lax.pad(x, 0.0, [(0, 0, 0), *pads, (0, 0, 0)])
-    x = einops.rearrange(x, "b (h i) (w j) c -> b h w (i j c)", i=block, j=block)
+    height, width = ((size + 2 * border.margin - side) // stride + 1 for size in x.shape[1:3])
+    blocks = tuple(math.ceil(outputs / phases) + 2 for outputs in (height, width))
     phase, tap = np.ogrid[:phases, :side]
     kernel = _regroup(kernel, phase * stride + tap, block)
-    y = convolve3x3(x, kernel, jnp.tile(bias, phases**2), Options(Border(0), relu))
-    return depth_to_space(y, phases)[:, :height, :width]
+    options = Options(Border(0), relu, phases=phases)
+    y = convolve3x3(
+        _to_blocks(x, border, blocks, block), kernel, jnp.tile(bias, phases**2), options
+    )
+    return y[:, :height, :width]
 
 
-def depth_to_space(x: Array, block: int) -> Array:
-    return einops.rearrange(x, "b h w (i j c) -> b (h i) (w j) c", i=block, j=block)
+@functools.partial(jax.custom_vjp, nondiff_argnums=(1, 2, 3))
+def _to_blocks(x: Array, border: Border, blocks: tuple[int, ...], block: int) -> Array:
+    """`_padded_blocks` as one gather, which also takes in whatever elementwise work made `x`."""
+    if not border.copies:
+        return _padded_blocks(x, border, blocks, block)
+    # The kernel has no taps beyond the border, so any pixel will do there.
+    rows, columns = (
+        np.resize(border.sources(size), (count, block))
+        for size, count in zip(x.shape[1:3], blocks, strict=True)
+    )
+    picked = take_pixels(x, rows[:, None, :, None], columns[None, :, None, :])
+    return lax.optimization_barrier(picked).reshape(len(x), *blocks, -1)
+
+
+def _padded_blocks(x: Array, border: Border, blocks: tuple[int, ...], block: int) -> Array:
+    x, margin = border.pad_copies(x)
+    pads = [
+        (margin, n * block - size - margin, 0) for n, size in zip(blocks, x.shape[1:3], strict=True)
+    ]
+    return resample.space_to_depth(lax.pad(x, 0.0, [(0, 0, 0), *pads, (0, 0, 0)]), block)
+
+
+def _to_blocks_backward(
+    border: Border, blocks: tuple[int, ...], block: int, x: Array, cotangent: Array
+) -> tuple[Array]:
+    """A gather's own transpose is a scatter, which is slow."""
+    return jax.linear_transpose(lambda x: _padded_blocks(x, border, blocks, block), x)(cotangent)
+
+
+_to_blocks.defvjp(lambda x, *rest: (_to_blocks(x, *rest), x), _to_blocks_backward)
 
 
 def _regroup(kernel: Array, source: np.ndarray, block: int) -> Array:

@@ -16,6 +16,8 @@ LAYOUT = ("NHWC", "HWIO", "NHWC")
 # With fewer channels than this on one side, Winograd's transforms cost more than they save.
 _THIN = 8
 _THIN_ROWS = 16
+# With this many times more on one side, it pays to transform along the height alone.
+_LOPSIDED = 8
 
 
 class Routine(NamedTuple):
@@ -27,12 +29,19 @@ class Routine(NamedTuple):
 @jax.jit
 def prepare(kernel: Array) -> Array:
     """The kernel in the form that `choose` takes."""
-    return kernel if min(kernel.shape[2:]) < _THIN else winograd.transform_kernel(kernel)
+    few, many = sorted(kernel.shape[2:])
+    if few < _THIN:
+        return kernel
+    lopsided = many >= _LOPSIDED * few
+    return winograd.transform_rows(kernel) if lopsided else winograd.transform_kernel(kernel)
 
 
 def choose(prepared: Array, transpose: bool) -> Routine:
     """With `transpose`, the routine for the mirrored kernel with inputs and outputs swapped."""
     inputs, outputs = prepared.shape[2:]
+    if len(prepared) > prepared.shape[1]:
+        correlate = winograd.row_correlator(prepared, transpose)
+        return Routine(correlate, len(prepared) - 2, 12_000 // (inputs + outputs))
     if min(inputs, outputs) >= _THIN:
         correlate = winograd.correlator(prepared, transpose)
         return Routine(correlate, len(prepared) - 2, winograd.tiles_per_strip(inputs, outputs))

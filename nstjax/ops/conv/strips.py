@@ -1,6 +1,7 @@
 """Walks down a feature map in strips, so that intermediate results stay in the cache."""
 
 import dataclasses
+import functools
 import math
 from collections.abc import Callable
 from typing import TypeVar
@@ -9,6 +10,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
+from jax.typing import ArrayLike
 
 from nstjax.ops.conv.border import Border
 
@@ -19,8 +21,13 @@ RowReader = Callable[[Array], Array]
 
 
 def take_rows(x: Array, rows: Array) -> Array:
-    """A `RowReader` over an array. Rows outside it are clamped; `Strips.read` zeroes them."""
+    """A `RowReader` over an array. Rows outside it are clamped; `Strips` zeroes them."""
     return jnp.moveaxis(x.at[:, rows].get(mode="clip", wrap_negative_indices=False), 1, 0)
+
+
+def take_pixels(x: Array, rows: ArrayLike, columns: ArrayLike) -> Array:
+    """A gather, which XLA vectorises where it does not a concatenation with the border."""
+    return x.at[:, rows, columns].get(mode="promise_in_bounds", wrap_negative_indices=False)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -47,25 +54,33 @@ class Strips:
     def count(self) -> int:
         return math.ceil(self.height / self.rows)
 
-    def read(
-        self, reader: RowReader, height: int, top: Array, border: Border, overlap: int = 2
-    ) -> Array:
-        """The input under the strip at `top`, from a map of `height` rows."""
-        offsets = np.arange(self.tile + overlap)[:, None] + self.tile * np.arange(self.tile_rows)
-        rows = top - border.margin + offsets
-        width = (math.ceil(self.width / self.tile) + (overlap > 0)) * self.tile
-        if border.copies:
-            above, *_, below = border.sources(height).tolist()
-            strip = reader(jnp.where(rows < 0, above, jnp.where(rows >= height, below, rows)))
-            left, *_, right = border.sources(strip.shape[3]).tolist()
-            rest = jnp.zeros((*strip.shape[:3], width - strip.shape[3] - 2, strip.shape[4]))
-            return jnp.concatenate(
-                [strip[..., left, None, :], strip, strip[..., right, None, :], rest], 3
+    def read(self, x: Array, top: Array, border: Border) -> Array:
+        """The input under the strip at `top`. What only unused outputs see may be any pixels."""
+        if border.margin and not border.copies:
+            return self.read_zero_padded(
+                functools.partial(take_rows, x), x.shape[1], top, border.margin
             )
+        rows, columns = map(border.sources, x.shape[1:3])
+        rows = jnp.asarray(rows).at[top + self._offsets(2)].get(mode="clip")
+        return jnp.moveaxis(
+            take_pixels(x, rows[..., None], np.resize(columns, self._width(2))), 1, 0
+        )
+
+    def read_zero_padded(
+        self, reader: RowReader, height: int, top: Array, margin: int, overlap: int = 2
+    ) -> Array:
+        """The same from a map of `height` rows, with zeros all around it."""
+        rows = top - margin + self._offsets(overlap)
         inside = (rows >= 0) & (rows < height)
         strip = jnp.where(inside[:, None, :, None, None], reader(rows), 0.0)
-        sides = (border.margin, width - strip.shape[3] - border.margin, 0)
+        sides = (margin, self._width(overlap) - strip.shape[3] - margin, 0)
         return lax.pad(strip, 0.0, [(0, 0, 0)] * 3 + [sides, (0, 0, 0)])
+
+    def _offsets(self, overlap: int) -> np.ndarray:
+        return np.arange(self.tile + overlap)[:, None] + self.tile * np.arange(self.tile_rows)
+
+    def _width(self, overlap: int) -> int:
+        return (math.ceil(self.width / self.tile) + (overlap > 0)) * self.tile
 
     def fill(self, compute: Callable[[Array], Tree], after: Array, shrink: int = 1) -> Tree:
         """Join `compute(top)` of every strip. Its results may have `shrink` times fewer rows."""
@@ -75,7 +90,7 @@ class Strips:
 
         def allocate(strip: jax.ShapeDtypeStruct) -> Array:
             # XLA would create constant buffers for all layers at once, and hold them to the end.
-            filler = after[:, :1, :1, :1].astype(strip.dtype)
+            filler = after[:, 0, 0, 0].astype(strip.dtype).reshape(-1, *[1] * (strip.ndim - 1))
             return jnp.full((strip.shape[0], self.height // shrink, *strip.shape[2:]), filler)
 
         def step(index: Array, maps: Tree) -> Tree:

@@ -8,11 +8,13 @@ import functools
 from collections.abc import Callable
 from typing import NamedTuple
 
+import einops
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
 _POINTS = (0, 1, -1, 2, -2, 0.5, -0.5)
+_ROW_TILE = 6
 TILES_PER_WIDE_STRIP = 256
 
 
@@ -46,11 +48,13 @@ def tile_size(inputs: int, outputs: int) -> int:
 
 def tiles_per_strip(inputs: int, outputs: int) -> int:
     """A narrow layer's strip should fit the cache; a wide one's must repay reading the kernel."""
-    return TILES_PER_WIDE_STRIP if _is_wide(inputs, outputs) else 50
+    return (
+        TILES_PER_WIDE_STRIP if _is_wide(inputs, outputs) else max(50, 6400 // (inputs + outputs))
+    )
 
 
 def _is_wide(inputs: int, outputs: int) -> bool:
-    return inputs * outputs >= 128 * 256
+    return inputs * outputs > 128 * 256
 
 
 def transform_kernel(kernel: Array) -> Array:
@@ -82,6 +86,35 @@ def _correlate(transformed: Array, matrices: Transforms, transpose: bool, strip:
     # With the position inside the tile next to the channels, each value is read only once.
     pixels = sum(lines[:, j, ..., None, :] * matrices.output[:, j, None] for j in range(size))
     return jnp.moveaxis(pixels, 0, 2).reshape(batch, rows * (size - 2), columns * (size - 2), -1)
+
+
+def transform_rows(kernel: Array) -> Array:
+    """Along the height alone: [3, 3, inputs, outputs] to [tile + 2, 3, inputs, outputs]."""
+    return _times(transforms(_ROW_TILE).kernel, kernel)
+
+
+def row_correlator(transformed: Array, transpose: bool) -> Callable[[Array], Array]:
+    """As `correlator`, for `transform_rows`. It makes fewer passes over the side of many channels."""
+    matrices = transforms(_ROW_TILE, flipped=transpose)
+    kernel = transformed[:, ::-1].swapaxes(2, 3) if transpose else transformed
+    inputs, outputs = kernel.shape[2:]
+    # The three taps across go to whichever side has fewer channels.
+    pattern = "p j c k -> p c (j k)" if inputs > outputs else "p j c k -> p (j c) k"
+    kernel = einops.rearrange(kernel, pattern)
+
+    def correlate(strip: Array) -> Array:
+        lines = _times(matrices.input, lax.optimization_barrier(strip))
+        batch, rows, width = strip.shape[1], strip.shape[2], strip.shape[3] - 2
+        if inputs <= outputs:
+            lines = jnp.concatenate([lines[:, :, :, j : j + width] for j in range(3)], -1)
+        products = jnp.einsum("pbrwc,pck->pbrwk", lines, kernel)
+        if inputs > outputs:
+            taps = jnp.split(products, 3, -1)
+            products = functools.reduce(lax.add, (taps[j][..., j : j + width, :] for j in range(3)))
+        pixels = _times(matrices.output, products)
+        return jnp.moveaxis(pixels, 0, 2).reshape(batch, rows * _ROW_TILE, width, outputs)
+
+    return correlate
 
 
 def kernel_products(strip: Array, cotangent: Array) -> Array:

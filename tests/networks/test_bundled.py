@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+import safetensors.numpy
+from PIL import Image, ImageOps
+
+import nstjax
+from nstjax.methods import METHODS
+from tests.networks.test_every_method import NETWORKS
+from tests.support import EXAMPLES, SHARED
+
+PHOTO = np.asarray(ImageOps.fit(Image.open(EXAMPLES / "rocket.jpg"), (160, 128))) / np.float32(255)
+
+
+def coarse_light(image):
+    return image.mean(2).reshape(16, 8, 20, 8).mean((1, 3)).ravel()
+
+
+@pytest.mark.parametrize("method", NETWORKS)
+def test_a_bundled_model_paints_and_has_a_card(method):
+    model = nstjax.load(method)
+    assert list(model.styles) == METHODS[method].styles
+    for name in model.styles:
+        painted = np.asarray(model.run(PHOTO, model.encode_style(name), tuned=False))
+        assert np.abs(painted - PHOTO).mean() > 0.05
+        assert np.corrcoef(coarse_light(painted), coarse_light(PHOTO))[0, 1] > 0.6
+        losses = model.card["held_out"]["losses"][name]
+        assert losses["total"] < 0.6 * losses["unpainted total"]
+    assert model.card["terms"]
+    assert model.header.recipe["exclude"] == ["coco_*"]
+    assert "/" not in str(model.header.recipe | {"terms": ""})
+
+
+def test_bundled_models_are_small_and_in_float16():
+    paths = [METHODS[method].bundled for method in NETWORKS]
+    assert sum(path.stat().st_size for path in paths) < 7.5e6
+    for path in paths:
+        assert {x.dtype for x in safetensors.numpy.load_file(path).values()} == {
+            np.dtype("float16")
+        }
+
+
+@pytest.mark.shared
+@pytest.mark.parametrize("method", ["cin", "stylebank", "diversified", "msgnet"])
+def test_each_style_has_the_colours_of_its_own_painting(method):
+    def colors(pixels):
+        return np.percentile(np.reshape(pixels, (-1, 3)), [15, 50, 85], axis=0)
+
+    model = nstjax.load(method)
+    files = [SHARED / "data/showcase/styles" / f"{name}.jpg" for name in model.styles]
+    palettes = np.array([colors(np.asarray(Image.open(file)) / 255) for file in files])
+    for index, file in enumerate(files):
+        painted = colors(model.run(PHOTO, model.encode_style(file), tuned=False))
+        assert np.square(palettes - painted).sum((1, 2)).argmin() == index

@@ -1,0 +1,112 @@
+"""The table that every trained method joins."""
+
+import functools
+
+import chex
+import jax
+import numpy as np
+import pytest
+
+import nstjax
+from nstjax.methods import METHODS
+from nstjax.methods.feedforward.storage import tensor_shapes
+from tests.support import assert_close, metrics, picture
+
+# A method, how many styles it learns here, and any further options.
+TABLE = {
+    "johnson": ("johnson", 1, {}),
+    "upscaling": ("johnson", 0, {"upscale": 2, "norm": "batch", "pixel_weight": 100}),
+    "texture-net": ("texture-net", 1, {}),
+    "texture-net-v2": ("texture-net-v2", 1, {}),
+    "mgan": ("mgan", 1, {}),
+    "cin": ("cin", 2, {}),
+    "stylebank": ("stylebank", 2, {}),
+    "diversified": ("diversified", 2, {"curriculum": 2}),
+    "diversified-texture": ("diversified", 2, {"texture": True, "doublings": 1, "diversity": 0.1}),
+    "msgnet": ("msgnet", 2, {}),
+}
+NETWORKS = [name for name, method in METHODS.items() if method.trainable]
+CONTENTS = np.stack([picture(n, 37, 50) for n in (30, 31)]) / np.float32(255)
+
+
+def test_no_method_is_missing():
+    assert {method for method, *_ in TABLE.values()} == set(NETWORKS)
+
+
+@pytest.fixture(scope="module", params=TABLE)
+def train(request, tiny, paintings, tmp_path_factory):
+    method, styles, options = TABLE[request.param]
+
+    @functools.cache
+    def train(**changes):
+        run = tmp_path_factory.mktemp("run")
+        settings = tiny | {"style": paintings[:styles], "steps": 16} | options | changes
+        return nstjax.train_model(method, run=run, **settings), run
+
+    return train
+
+
+def test_the_loss_falls(train):
+    losses = metrics(train()[1], "loss")
+    assert losses[-4:].mean() < losses[2:6].mean()
+
+
+def test_two_devices_train_as_one_does(train):
+    several = metrics(train(devices=2, shard=True, steps=4)[1], "loss")
+    assert_close(several, metrics(train()[1], "loss")[:4], 1e-3)
+
+
+def test_shapes_and_gradients_and_jit_against_eager(train):
+    model, _ = train()
+    code = model.encode_style(0 if model.styles else None)
+
+    @jax.jit
+    def run(params):
+        painted, pull_back = jax.vjp(lambda p: model.apply(p, CONTENTS, code), params)
+        return painted, pull_back(painted)
+
+    painted, gradients = run(model.params)
+    scale = model.network.upscale
+    chex.assert_shape(painted, (2, 37 * scale, 50 * scale, 3))
+    assert 0 <= painted.min() < painted.max() <= 1
+    chex.assert_tree_all_finite(gradients)
+    assert any(np.any(leaf) for leaf in jax.tree.leaves(gradients))
+    assert_close(model.apply(model.params, CONTENTS[1], code), painted[1])
+
+
+def test_a_saved_model_loads_whole(train):
+    model, run = train()
+    loaded = nstjax.load(run)
+    chex.assert_trees_all_equal((loaded.variables, loaded.codes), (model.variables, model.codes))
+    assert (loaded.header, loaded.network) == (model.header, model.network)
+    assert loaded.card["steps"] == 16
+
+
+@pytest.mark.parametrize(
+    ("method", "preset", "styles", "design", "count"),
+    [
+        ("johnson", "paper", 1, {}, 1_679_235),
+        ("johnson", "compact", 1, {}, 424_899),
+        ("texture-net", "paper", 1, {}, 118_211),
+        ("texture-net", "paper", 1, {"texture": True}, 116_915),
+        ("texture-net", "paper", 1, {"texture": True, "scales": 5}, 71_659),
+        ("texture-net-v2", "paper", 1, {}, 1_672_323),
+        ("texture-net-v2", "paper", 1, {"norm": "batch"}, 1_672_323),
+        ("texture-net-v2", "paper", 1, {"generator": "pyramid", "noise": 3}, 118_211),
+        ("mgan", "paper", 1, {}, 4_989_571),
+        ("cin", "paper", 32, {}, 1_674_432 + 32 * 3206),
+        ("diversified", "paper", 1000, {}, 9_853_443),
+        ("diversified", "paper-texture", 60, {}, 4_580_867),
+        ("msgnet", "paper", 21, {}, 2_386_147),
+    ],
+)
+def test_parameter_counts_are_the_authors(method, preset, styles, design, count):
+    trainable = METHODS[method].training()
+    shapes = tensor_shapes(trainable.design_of(trainable.preset(preset)).changed(design), styles)
+    own = [s for name, s in shapes.items() if name.startswith("params/") and "encoder" not in name]
+    assert sum(map(np.prod, own)) == count
+
+
+@pytest.mark.parametrize("method", NETWORKS)
+def test_every_method_has_the_three_presets(method):
+    assert set(METHODS[method].training().presets) >= {"paper", "compact", "tiny"}
