@@ -39,13 +39,13 @@ RECIPES = {
     "cin": Recipe(
         ("",), 12_000, 8, "--decay-steps 600 --small-size 96 --small-steps 10000 --size 144"
     ),
-    "johnson": Recipe(("van-gogh",), 2400),
-    "texture-net": Recipe(("kandinsky",), 2000),
-    "texture-net-v2": Recipe(("hokusai",), 2400),
-    "mgan": Recipe(("signac",), 2000),
-    "stylebank": Recipe(("munch", "picabia", "piranesi"), 2400),
-    "diversified": Recipe(("hokusai", "kandinsky", "van-gogh"), 2400),
-    "msgnet": Recipe(("klimt", "munch", "picabia", "van-gogh"), 2400),
+    "johnson": Recipe(("van-gogh",), 1800),
+    "texture-net": Recipe(("kandinsky",), 1200),
+    "texture-net-v2": Recipe(("hokusai",), 1600),
+    "mgan": Recipe(("signac",), 1600),
+    "stylebank": Recipe(("munch", "picabia", "piranesi"), 1600),
+    "diversified": Recipe(("hokusai", "kandinsky", "van-gogh"), 1800),
+    "msgnet": Recipe(("munch", "picabia", "van-gogh"), 1800),
 }
 
 

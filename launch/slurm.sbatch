@@ -7,4 +7,4 @@
 #SBATCH --signal=TERM@120
 #SBATCH --requeue
 #SBATCH --open-mode=append
-exec srun nstjax "$@" --coordinator auto
+exec srun nstjax "$@" --coordinator slurm

@@ -11,6 +11,22 @@ jax.config.update("jax_num_cpu_devices", 2)
 atexit.unregister(jax._src.api.clean_up)
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--half", type=int, choices=(0, 1), help="run only this half of the slow tests"
+    )
+
+
+def pytest_collection_modifyitems(config, items):
+    """The tests of one row of a table stay together, as they share its training."""
+    if (half := config.getoption("half")) is not None:
+        rows = {}
+        for item in [item for item in items if item.get_closest_marker("slow")]:
+            row = item.callspec.params["train"] if "train" in item.fixturenames else item.nodeid
+            if rows.setdefault(row, len(rows)) % 2 != half:
+                items.remove(item)
+
+
 def pytest_runtest_setup(item):
     if item.get_closest_marker("shared") and not SHARED.is_dir():
         pytest.skip(f"the sample files are not at {SHARED}")
@@ -21,6 +37,16 @@ def private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("NSTJAX_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+@pytest.fixture(scope="module")
+def quick_compiling():
+    """For tiny networks, which take longer to optimise than to run. Child processes get it too."""
+    jax.config.update("jax_disable_most_optimizations", True)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("JAX_DISABLE_MOST_OPTIMIZATIONS", "1")
+        yield
+    jax.config.update("jax_disable_most_optimizations", False)
 
 
 @pytest.fixture(scope="session")

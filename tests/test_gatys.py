@@ -15,6 +15,8 @@ from tests.support import EXAMPLES, assert_close, picture
 
 CONTENT, STYLE = picture(0), picture(1)
 RED, BLUE = (np.uint8(picture(2) * tint) for tint in ([1, 0.2, 0.2], [0.2, 0.2, 1]))
+pytestmark = pytest.mark.slow
+
 LEFT = np.tile(np.arange(56) < 28, (48, 1))
 
 

@@ -7,13 +7,11 @@ It takes about twenty minutes on two cores. docs/speed.md has the targets and th
 
 import argparse
 import contextlib
-import json
 import os
 import statistics
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
 from importlib.metadata import version
 from pathlib import Path
 

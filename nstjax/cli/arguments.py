@@ -84,7 +84,7 @@ def _train(parser: argparse.ArgumentParser, argv: Sequence[str]) -> None:
     add("--content", metavar="DIR|tfds:NAME", help="photos to train on")
     add("--style", nargs="+", action="extend", default=[], metavar="FILE|DIR", help="to learn")
     add("--devices", type=int, metavar="N", help="how many share a batch (default: all)")
-    add("--coordinator", metavar="HOST:PORT|auto", help="of a run with several processes")
+    add("--coordinator", metavar="HOST:PORT|slurm|auto", help="of a run with several processes")
     add("--processes", type=int, metavar="N", help="how many there are")
     add("--rank", type=int, metavar="N", help="which one this is, from 0")
     _reading(parser)

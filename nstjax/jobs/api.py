@@ -32,8 +32,8 @@ def stylize(
 
     Pictures are paths, Pillow images or arrays of height x width x channels, as uint8, uint16 or
     floats from 0 to 1. A list of styles is a blend or, with as many `masks`, a style per region.
-    A trained network's styles go by name, and `weights` implies the method. `options` are the method's,
-    as `nstjax stylize --help` lists them.
+    A trained network's styles go by name, and `weights` implies the method. `options` are the
+    method's, as `nstjax stylize --help` lists them.
 
     A list of contents gives a list, and an array with a leading batch axis such an array; a style
     or mask with that axis is paired with it. A folder is painted into the folder `output`, and

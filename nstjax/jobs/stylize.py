@@ -137,7 +137,7 @@ class _Job:
         drafts = self.painter.paint(inputs, size, limit)
         draft, error = next(drafts), None
         self._announce(inputs.content, size)
-        self.advance(0)
+        self.advance(draft.progress)
         try:
             while not self.stop.is_set() and (newer := next(drafts, None)):
                 self.advance(newer.progress - draft.progress)
@@ -192,7 +192,7 @@ def _once_each(tasks: Sequence[Task], role: str, read: Callable[[Source], Any]) 
 
 
 def _shares(task: Task, options: Controls) -> tuple[float, ...]:
-    count = len(task.styles)
+    count = len(task.styles) or min(len(task.masks), 1)  # A model's only style may go unnamed.
     weights = (1.0,) * count if options.style_weights is None else options.style_weights
     if len(weights) != count:
         raise InputError(f"--style-weights: {len(weights)} given for {count} styles")

@@ -53,16 +53,15 @@ def train_model(
     request = read_request(method, preset, options, content, style, run)
     if request.options.needs_content and not request.source:
         raise InputError("--content: name a folder of photos, or tfds:NAME")
-    run_folder.check_config(run, request.config(), request.options.RESUMABLE)
+    run_folder.check_config(run, request.config(), request.options)
     sampler = Sampler(request.source, request.options)
     sampler.check()
     photos = request.review_photos(sampler)
     layout = _layout(request, devices, coordinator, processes, rank)
-    first = jax.process_index() == 0
     trainer = Trainer(
         run, request.options, layout, sampler, Stopper(request.options.minutes), progress
     )
-    return _Job(request, trainer, photos).run(first)
+    return _Job(request, trainer, photos).run()
 
 
 def make_plan(
@@ -99,9 +98,10 @@ class _Job:
         self._start = _starting_model(request)
         self._lesson = _lesson(request, self._start, trainer.sampler, self._train_first)
 
-    def run(self, writes: bool) -> Model:
+    def run(self) -> Model:
+        writes = jax.process_index() == 0
         trainer, options = self._trainer, self._request.options
-        claim = run_folder.claim(trainer.folder, self._config, options.RESUMABLE)
+        claim = run_folder.claim(trainer.folder, self._config, options)
         with claim if writes else contextlib.nullcontext(), devices.single_threaded_lapack():
             plan = self._request.trainable.plan(self._lesson)
             model = self._model(*trainer.run(plan, self._publish))

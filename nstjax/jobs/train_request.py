@@ -34,7 +34,7 @@ class Request:
     source: PictureSource | None
 
     def config(self) -> dict[str, Any]:
-        """All that decides the run. Files appear by checksum, so they may move, and stay private."""
+        """All that decides the run. Files appear by checksum, so may move, and stay private."""
         files = {
             name: Fingerprint.of(value).sha256
             for name, value in self.options

@@ -79,7 +79,7 @@ class Method:
     @property
     def styles(self) -> list[str] | None:
         """Those of the bundled model."""
-        return self.bundled and [style.name for style in read_header(self.bundled).styles]
+        return [s.name for s in read_header(self.bundled).styles] if self.bundled else None
 
     def training(self) -> "Trainable":
         if not self.trainable:

@@ -77,7 +77,7 @@ _PAPER = DiversifiedOptions(**shared.PAPER).changed(
     }
 )
 _QUICK = {"padding": "reflect", "decoder_norm": False, "bounded": True}
-_COMPACT = DiversifiedOptions(**shared.COMPACT, width=16).changed(_QUICK)
+_COMPACT = DiversifiedOptions(**shared.COMPACT_DEEP, width=16).changed(_QUICK)
 
 TRAINABLE = Trainable(
     DiversifiedDesign,

@@ -4,7 +4,7 @@ With `pairs`, a first run paints that many photos by optimising their pixels aga
 paper's MDAN), and the generator then learns from those. Without, it meets the critic directly.
 """
 
-from typing import Literal
+from typing import Any, Literal
 
 import jax
 import jax.numpy as jnp
@@ -15,14 +15,17 @@ from pydantic import Field
 
 from nstjax.errors import InputError
 from nstjax.losses import hinge
+from nstjax.methods.controls import recolored
 from nstjax.methods.feedforward import options as shared
 from nstjax.methods.feedforward.lesson import GENERATOR, Constants, Lesson, Trainable
+from nstjax.methods.feedforward.objective import Perceptual
 from nstjax.modules import untuned
 from nstjax.modules.generator import Generator
 from nstjax.modules.layers import NormKind, Upsampling
 from nstjax.modules.mgan import ENCODER_LAYER, MganNet, PatchCritic
 from nstjax.ops.patches import random_crops
 from nstjax.options import Weight
+from nstjax.picture import Canvas, to_float
 from nstjax.train.optimizers import make_optimizer
 from nstjax.train.plan import Batch, Groups, Phase, Plan, Stage, Terms, Tree
 from nstjax.vgg_layout import VGG_DEPTHS
@@ -68,9 +71,10 @@ class _Contest:
     def __init__(self, options: MganOptions) -> None:
         self._network, self._weight = PatchCritic(options.critic_width), options.adversarial_weight
 
-    def init(self, key: Array) -> Tree:
+    def init(self, key: Array) -> Groups:
         with untuned():
-            return self._network.init(key, jnp.zeros((1, 8, 8, 4 * _VGG_WIDTH)))["params"]
+            variables = self._network.init(key, jnp.zeros((1, 8, 8, 4 * _VGG_WIDTH)))
+        return {_CRITIC: variables["params"]}
 
     def terms(self, critic: Tree, real: Array, fake: Array) -> Terms:
         def scores(params: Tree, features: Array) -> Array:
@@ -82,70 +86,76 @@ class _Contest:
             "adversarial": self._weight * hinge(scores(lax.stop_gradient(critic), fake)),
         }
 
+    def against_style(
+        self, critic: Tree, loss: Perceptual, style: Array, painted: Array, batch: Batch
+    ) -> Terms:
+        """The perceptual terms, and the contest with crops of the style as the real thing."""
+        chosen = jnp.zeros_like(batch.numbers)
+        terms, features = loss.terms(painted, batch.images, chosen, [_LAYER])
+        real = loss.encoder(random_crops(style, batch.keys, painted.shape[1]), [_LAYER])
+        return terms | self.terms(critic, real[_LAYER], features[_LAYER])
+
 
 def plan(lesson: Lesson) -> Plan:
     options, contest = lesson.options, _Contest(lesson.options)
     perceptual, style = lesson.perceptual_with([_LAYER]), lesson.styles[0].rgb[None]
-    if min(style.shape[1:3]) < options.size:
+    if min(style.shape[1:3]) < max(options.size, options.small_size * bool(options.small_steps)):
         raise InputError(f"--style-size: leaves the style narrower than --size {options.size}")
+    pretrained = options.encoder_width == _VGG_WIDTH
+    start = _with_vgg(lesson) if pretrained else lesson.start
 
-    def against_style(
-        critic: Tree, constants: Constants, painted: Array, contents: Array, batch: Batch
-    ) -> Terms:
-        loss = constants.perceptual
-        terms, features = loss.terms(painted, contents, lesson.in_turn(batch), [_LAYER])
-        real = loss.encoder(random_crops(constants.extra, batch.keys, painted.shape[1]), [_LAYER])
-        return terms | contest.terms(critic, real[_LAYER], features[_LAYER])
-
-    def directly(params: Groups, buffers: Tree, constants: Constants, batch: Batch) -> tuple:
+    def directly(params: Groups, buffers: Tree, given: Constants, batch: Batch) -> tuple:
         painted, buffers = lesson.paint(params, buffers, batch, None)
-        return against_style(params[_CRITIC], constants, painted, batch.images, batch), buffers
-
-    def on_canvases(params: Groups, buffers: Tree, constants: Constants, batch: Batch) -> tuple:
-        keys = jax.vmap(jax.random.fold_in, (0, None))(batch.keys, 1)
-        crops = (random_crops(x, keys, options.size) for x in (params[_CANVASES], constants.start))
-        painted, contents = crops
-        return against_style(params[_CRITIC], constants, _seen(painted), contents, batch), buffers
-
-    def from_pairs(params: Groups, buffers: Tree, constants: Constants, batch: Batch) -> tuple:
-        photos, targets = (
-            random_crops(x, batch.keys, batch.images.shape[1]) for x in constants.extra
+        terms = contest.against_style(
+            params[_CRITIC], given.perceptual, given.extra, painted, batch
         )
+        return terms, buffers
+
+    def from_pairs(params: Groups, buffers: Tree, given: Constants, batch: Batch) -> tuple:
+        photos, targets = (random_crops(x, batch.keys, batch.images.shape[1]) for x in given.extra)
         painted, buffers = lesson.paint(params, buffers, batch._replace(images=photos), None)
-        real, fake = (constants.perceptual.encoder(x, [_LAYER])[_LAYER] for x in (targets, painted))
+        real, fake = (given.perceptual.encoder(x, [_LAYER])[_LAYER] for x in (targets, painted))
         pixels = options.pixel_weight * jnp.square(painted - targets).mean()
         return {"pixels": pixels} | contest.terms(params[_CRITIC], real, fake), buffers
 
-    examples: Tree = style
-    if options.pairs:
-        crops = [lesson.sampler.example(n, options.pair_size) for n in range(options.pairs)]
-        photos = np.stack(crops) / np.float32(255)
-        rule = make_optimizer(options.changed({"optimizer": "adam"}))
-        painting = Plan(
-            lambda key, given: ({_CANVASES: given.start, _CRITIC: contest.init(key)}, {}),
-            {_CANVASES: rule, _CRITIC: rule},
-            [Stage(0, options.size, [Phase((_CANVASES, _CRITIC), on_canvases)])],
-            Constants(photos, perceptual, style),
-        )
-        examples = (
-            photos,
-            lesson.train_first("pairs", painting, options.pair_steps)[_CANVASES].clip(0, 1),
-        )
-
-    pretrained = options.encoder_width == _VGG_WIDTH
+    examples = _painted_pairs(lesson, contest, perceptual) if options.pairs else style
     return lesson.plan(
         Phase((GENERATOR, _CRITIC), from_pairs if options.pairs else directly),
-        constants=Constants(
-            _with_vgg(lesson) if pretrained else lesson.start, perceptual, examples
-        ),
+        constants=Constants(start, perceptual, examples),
         frozen=lambda path: pretrained and path[0] == "encoder",
-        others=lambda key: ({_CRITIC: contest.init(key)}, {}),
+        others=lambda key: (contest.init(key), {}),
     )
 
 
-def _seen(pixels: Array) -> Array:
-    """Clipped, as the targets will be, yet with a gradient that can bring a pixel back."""
-    return pixels + lax.stop_gradient(pixels.clip(0, 1) - pixels)
+def _painted_pairs(lesson: Lesson, contest: _Contest, perceptual: Perceptual) -> tuple[Any, Any]:
+    """Photos and their paintings, less a margin that too few crops reach to paint it well."""
+    options, style = lesson.options, lesson.styles[0]
+    margin = options.size // 4
+    side = options.pair_size + 2 * margin
+    photos = np.stack([to_float(lesson.sampler.example(n, side)) for n in range(options.pairs)])
+    # The critic's batch norm hides much of the colours from it.
+    start = np.stack([recolored(Canvas(photo, None), style) for photo in photos])
+
+    def loss(params: Groups, buffers: Tree, given: Constants, batch: Batch) -> tuple:
+        (photos, style), keys = given.extra, jax.vmap(jax.random.fold_in, (0, None))(batch.keys, 1)
+        pixels, contents = (
+            random_crops(x, keys, options.size) for x in (params[_CANVASES], photos)
+        )
+        # Clipped, as the targets will be, yet with a gradient that can bring a pixel back.
+        seen = pixels + lax.stop_gradient(pixels.clip(0, 1) - pixels)
+        batch = batch._replace(images=contents)
+        return contest.against_style(params[_CRITIC], given.perceptual, style, seen, batch), buffers
+
+    rule = make_optimizer(options.changed({"optimizer": "adam"}))
+    painting = Plan(
+        lambda key, given: ({_CANVASES: given.start} | contest.init(key), {}),
+        {_CANVASES: rule, _CRITIC: rule},
+        [Stage(0, options.size, [Phase((_CANVASES, _CRITIC), loss)])],
+        Constants(start, perceptual, (photos, style.rgb[None])),
+    )
+    painted = lesson.train_first("pairs", painting, options.pair_steps)[_CANVASES].clip(0, 1)
+    inner = np.s_[:, margin:-margin, margin:-margin]
+    return photos[inner], painted[inner]
 
 
 def _with_vgg(lesson: Lesson) -> Tree:
@@ -178,7 +188,7 @@ TRAINABLE = Trainable(
             }
         ),
         "compact": MganOptions(
-            **shared.COMPACT, width=24, encoder_width=12, critic_width=32
+            **shared.COMPACT_DEEP, width=24, encoder_width=12, critic_width=32
         ).changed(
             _DIRECT | {"adversarial_weight": 0.1, "style_layers": ("relu1_1", "relu2_1", _LAYER)}
         ),

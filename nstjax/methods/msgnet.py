@@ -75,7 +75,7 @@ TRAINABLE = Trainable(
             content_layers=("relu2_2",),
         ),
         "compact": MsgNetOptions(
-            **shared.COMPACT,
+            **shared.COMPACT_DEEP,
             width=32,
             outer_width=24,
             bounded=True,

@@ -35,7 +35,7 @@ class Conv(nn.Module):
     @nn.compact
     def __call__(self, x: Array, tuned: bool = True) -> Array:
         shape = (self.side, self.side, x.shape[-1], self.features)
-        prepared = self.get_variable("prepared", "kernel")
+        prepared: Array | None = self.get_variable("prepared", "kernel")
         large = math.prod(x.shape[:-1]) * math.prod(shape) > _FEW_PRODUCTS
         return convolve(
             x,

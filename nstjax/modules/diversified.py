@@ -9,7 +9,7 @@ import flax.linen as nn
 import jax.numpy as jnp
 from jax import Array
 
-from nstjax.modules.generator import Generator, uniform_noise
+from nstjax.modules.generator import Code, Generator, uniform_noise
 from nstjax.modules.layers import ConvNorm, Norm, ToImage, conv_relu
 from nstjax.ops import resample
 from nstjax.ops.conv import Padding
@@ -35,7 +35,7 @@ class SelectorTransferNet(Generator):
         return jnp.eye(self.styles)[0]
 
     @nn.compact
-    def __call__(self, images: Array, code: Array, keys: Array) -> Array:
+    def __call__(self, images: Array, code: Code, keys: Array) -> Array:
         layer: Callable[..., nn.Module] = functools.partial(ConvNorm, padding=self.padding)
         x, width = images, self.width
         for level in (1, 2):
@@ -65,7 +65,7 @@ class SelectorTextureNet(Generator):
         return jnp.eye(self.styles)[0]
 
     @nn.compact
-    def __call__(self, images: Array, code: Array, keys: Array) -> Array:
+    def __call__(self, images: Array, code: Code, keys: Array) -> Array:
         layer, half = functools.partial(ConvNorm, padding="wrap", slope=_LEAK), self.width // 2
         code = jnp.broadcast_to(code, (len(images), self.styles))
         noise = uniform_noise(keys, (2, 1)) + 1e-6

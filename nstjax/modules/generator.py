@@ -1,9 +1,14 @@
 """What every feed-forward network has in common."""
 
+from typing import Any
+
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
 from jax import Array
+
+Code = Any
+"""What selects a style. Each network has its own kind."""
 
 
 class Generator(nn.Module):
@@ -25,7 +30,7 @@ class Generator(nn.Module):
     @property
     def full_size_channels(self) -> int:
         """Of the widest map at the result's size, which decides the memory."""
-        return self.width  # type: ignore[attr-defined]
+        return self.width
 
     @property
     def reads_styles(self) -> int:
@@ -36,11 +41,11 @@ class Generator(nn.Module):
         """A code of the right shape."""
         return None
 
-    def __call__(self, images: Array, code: Array | None, keys: Array) -> Array:
+    def __call__(self, images: Array, code: Code, keys: Array) -> Array:
         raise NotImplementedError
 
 
-def is_per_style(path: tuple[str, ...]) -> bool:
+def is_per_style(path: tuple) -> bool:
     return path[-1].startswith("style_")
 
 

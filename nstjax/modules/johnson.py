@@ -7,7 +7,7 @@ import flax.linen as nn
 import jax.numpy as jnp
 from jax import Array
 
-from nstjax.modules.generator import Generator, with_noise
+from nstjax.modules.generator import Code, Generator, with_noise
 from nstjax.modules.layers import ConvNorm, NormKind, ToImage, Upsampling
 from nstjax.ops import resample
 from nstjax.ops.conv import Padding
@@ -69,7 +69,7 @@ class SuperResolutionNet(Generator):
         return self.factor
 
     @nn.compact
-    def __call__(self, images: Array, code: None, keys: Array) -> Array:
+    def __call__(self, images: Array, code: Code, keys: Array) -> Array:
         layer = functools.partial(ConvNorm, self.width, norm=self.norm)
         x = layer(9, name="first")(images)
         x = _residual_blocks(lambda _, **fields: layer(**fields), self.blocks, x, code)

@@ -6,7 +6,7 @@ import flax.linen as nn
 from jax import Array
 
 from nstjax.modules.conv import Conv
-from nstjax.modules.generator import Generator
+from nstjax.modules.generator import Code, Generator
 from nstjax.modules.layers import ConvNorm, NormKind, ToImage, Upsampling
 from nstjax.modules.vgg import VGG
 from nstjax.ops.conv import Padding
@@ -34,7 +34,7 @@ class MganNet(Generator):
         return self.encoder_width
 
     @nn.compact
-    def __call__(self, images: Array, code: None, keys: Array) -> Array:
+    def __call__(self, images: Array, code: Code, keys: Array) -> Array:
         encoder = VGG(
             self.encoder_depth, padding=self.padding, width=self.encoder_width, name="encoder"
         )

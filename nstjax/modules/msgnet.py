@@ -8,8 +8,8 @@ import jax.numpy as jnp
 from jax import Array
 
 from nstjax.modules.conv import Conv
-from nstjax.modules.generator import Generator
-from nstjax.modules.layers import ConvNorm, Norm, ToImage
+from nstjax.modules.generator import Code, Generator
+from nstjax.modules.layers import ConvNorm, Norm, ToImage, Upsampling
 from nstjax.ops.statistics import matmul, moments
 
 _EXPANSION = 4
@@ -26,7 +26,7 @@ class Bottleneck(nn.Module):
     def __call__(self, x: Array) -> Array:
         layer, outputs = functools.partial(ConvNorm, affine=False), _EXPANSION * self.planes
         y = layer(self.planes, 1, name="reduce")(Norm(slope=0, affine=False)(x))
-        upsampling = "nearest" if self.upsample else None
+        upsampling: Upsampling | None = "nearest" if self.upsample else None
         y = layer(self.planes, stride=self.stride, upsampling=upsampling, name="middle")(y)
         if self.stride > 1 or self.upsample:
             x = Conv(outputs, 1, self.stride, upsample=self.upsample, name="skip")(x)
@@ -70,7 +70,7 @@ class MsgNet(Generator):
         features = self._features(styles)
         return jax.vmap(moments)(features).gram / features.shape[-1]
 
-    def __call__(self, images: Array, code: Array, keys: Array) -> Array:
+    def __call__(self, images: Array, code: Code, keys: Array) -> Array:
         x = self._features(images)
         x = (x.reshape(len(x), -1, x.shape[-1]) @ matmul(self.comatch, code)).reshape(x.shape)
         for block in (*self.block, self.up1, self.up2):

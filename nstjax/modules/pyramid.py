@@ -4,7 +4,7 @@ import flax.linen as nn
 import jax.numpy as jnp
 from jax import Array
 
-from nstjax.modules.generator import Generator, with_noise
+from nstjax.modules.generator import Code, Generator, with_noise
 from nstjax.modules.layers import ConvNorm, Norm, NormKind, ToImage
 from nstjax.ops import resample
 from nstjax.ops.conv import Padding
@@ -31,7 +31,7 @@ class PyramidNet(Generator):
         return self.width * self.scales
 
     @nn.compact
-    def __call__(self, images: Array, code: None, keys: Array) -> Array:
+    def __call__(self, images: Array, code: Code, keys: Array) -> Array:
         levels = [images]
         for _ in range(1, self.scales):
             levels.insert(0, resample.average_pool(levels[0]))

@@ -4,12 +4,13 @@ import jax
 
 from nstjax.errors import InputError
 
+_DETECTION = {"slurm": "slurm", "auto": None}
 _LOOPBACK = ("127.", "localhost:", "[::1]:")
 
 
 def join_cluster(coordinator: str | None, processes: int | None, rank: int | None) -> None:
-    """Call before any other use of JAX. The coordinator "auto" asks Slurm, MPI or the TPU VM."""
-    if coordinator is None or coordinator == "auto":
+    """Call before any other use of JAX. The coordinators "slurm" and "auto" ask the cluster."""
+    if coordinator is None or coordinator in _DETECTION:
         if processes is not None or rank is not None:
             raise InputError("--processes and --rank: need --coordinator HOST:PORT")
         if coordinator is None:
@@ -17,10 +18,10 @@ def join_cluster(coordinator: str | None, processes: int | None, rank: int | Non
     elif processes is None or rank is None or not 0 <= rank < processes:
         raise InputError("--coordinator: needs --processes N, and a --rank from 0 to N - 1")
     elif not coordinator.rpartition(":")[2].isdigit():
-        raise InputError(f"--coordinator: should be HOST:PORT or auto, not {coordinator!r}")
+        raise InputError(f"--coordinator: should be HOST:PORT, slurm or auto, not {coordinator!r}")
     try:
-        if coordinator == "auto":
-            jax.distributed.initialize()
+        if coordinator in _DETECTION:
+            jax.distributed.initialize(cluster_detection_method=_DETECTION[coordinator])
         else:
             jax.distributed.initialize(
                 coordinator,

@@ -86,7 +86,7 @@ def square(
     """A uint8 crop with that share of the shorter side, placed from 0 to 1 along each axis."""
     pixels = picture.pixels
     if picture.has_alpha or pixels.dtype != np.uint8:
-        pixels = np.uint8(np.rint(picture.canvas().rgb * 255))
+        pixels = np.rint(picture.canvas().rgb * 255).astype(np.uint8)
     side = share * min(picture.size)
     top, left = down * (picture.size[0] - side), across * (picture.size[1] - side)
     box = (left, top, min(left + side, picture.size[1]), min(top + side, picture.size[0]))

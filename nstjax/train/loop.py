@@ -5,8 +5,9 @@ import dataclasses
 import functools
 import logging
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from pathlib import Path
+from typing import Any
 
 import jax
 import numpy as np
@@ -64,10 +65,10 @@ class Trainer:
             first = checkpoints.latest or 0
             if first > self.options.steps:
                 raise InputError(f"--steps {self.options.steps}: {self.folder} is at step {first}")
-            if first:
-                _log.info("Continuing from step %d", first)
             journal = None
             if jax.process_index() == 0:
+                if first:
+                    _log.info("Continuing from step %d", first)
                 journal = Journal(self.folder, first, self.options.steps, self.progress)
                 stack.callback(journal.close)
             records = _Records(self.layout, checkpoints, journal, publish, first)
@@ -94,7 +95,9 @@ class Trainer:
                 records.save(state)
         return state, stop
 
-    def _steps(self, plan: Plan, checkpoints: Checkpoints) -> Iterator[tuple[State, Report | None]]:
+    def _steps(
+        self, plan: Plan, checkpoints: Checkpoints
+    ) -> Generator[tuple[State, Any], None, None]:
         """The first state, then each next one. None is valid once the next is asked for."""
         options, layout = self.options, self.layout
         constants = layout.put_copies(plan.constants)
@@ -149,7 +152,7 @@ class _Records:
 
     def log(self, state: State) -> None:
         """Each term's mean over the steps that had it, and the mean of the steps' sums."""
-        reports = self._checked(state)
+        reports: list[Any] = self._checked(state)
         self._reports = []
         rows = [{"loss": sum(report.terms.values()), **report.terms} for report in reports]
         names = dict.fromkeys(name for row in rows for name in row)

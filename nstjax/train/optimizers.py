@@ -15,7 +15,7 @@ def make_optimizer(options: TrainOptions) -> optax.GradientTransformation:
     def rate(step: Array) -> Array:
         time = step / options.decay_steps
         decay = {
-            "none": 1.0,
+            "none": jnp.ones(()),
             "stairs": jnp.maximum(0.8 ** jnp.floor(time), _LOWEST_STAIR),
             "root": (1 + time) ** -0.5,
         }[options.decay]

@@ -2,7 +2,7 @@
 
 import contextlib
 import json
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from nstjax.errors import InputError
 from nstjax.files.atomic import write_atomically
 from nstjax.files.model import RUN_MODEL
 from nstjax.options import flag
+from nstjax.train.options import TrainOptions
 
 FORMAT_VERSION = 1
 
@@ -20,13 +21,15 @@ CHECKPOINTS, SAMPLES, TENSORBOARD = "checkpoints", "samples", "tensorboard"
 _VERSION = "nstjax_run"
 
 
-def check_config(folder: Path, config: Mapping[str, Any], resumable: Collection[str]) -> None:
-    """Refuse a folder that holds another run, or files that this one would replace."""
+def check_config(folder: Path, config: Mapping[str, Any], options: TrainOptions) -> None:
+    """Refuse a folder that holds another run, or files that this one would replace.
+
+    A run that never saved anything gives way.
+    """
     path = folder / CONFIG
     if not path.exists():
         for name in (METRICS, CHECKPOINTS, SAMPLES, TENSORBOARD, RUN_MODEL):
-            # Under several processes, the first may have just made both.
-            if (folder / name).exists() and not path.exists():
+            if (folder / name).exists():
                 raise InputError(f"{folder}: holds {name} but no {CONFIG}; choose another --run")
         return
     try:
@@ -36,10 +39,14 @@ def check_config(folder: Path, config: Mapping[str, Any], resumable: Collection[
         raise InputError(f"{path}: not the config of an nstjax run; choose another --run") from None
     if version > FORMAT_VERSION:
         raise InputError(f"{path}: has format {version}; upgrade nstjax to continue this run")
+    # An option that is newer than the run had its default there.
+    stored = type(options)().model_dump(mode="json") | stored
     changed = [
-        name for name in config if name not in resumable and stored.get(name) != config[name]
+        name
+        for name in config
+        if name not in options.RESUMABLE and stored.get(name) != config[name]
     ]
-    if changed:
+    if changed and ((folder / RUN_MODEL).exists() or any(folder.rglob(f"{CHECKPOINTS}/*"))):
         shown = ["method"] if "method" in changed else changed
         listed = (
             f"{flag(n)} was {_short(stored.get(n))} and is {_short(config[n])}" for n in shown
@@ -51,7 +58,7 @@ def check_config(folder: Path, config: Mapping[str, Any], resumable: Collection[
 
 
 @contextlib.contextmanager
-def claim(folder: Path, config: Mapping[str, Any], resumable: Collection[str]) -> Iterator[None]:
+def claim(folder: Path, config: Mapping[str, Any], options: TrainOptions) -> Iterator[None]:
     """Hold the folder, and store the config in it. The lock ends with the process."""
     lock = filelock.FileLock(folder / ".lock", blocking=False)
     try:
@@ -62,7 +69,7 @@ def claim(folder: Path, config: Mapping[str, Any], resumable: Collection[str]) -
     except OSError as error:
         raise InputError(f"{folder}: cannot be a run's folder: {error.strerror}") from error
     try:
-        check_config(folder, config, resumable)
+        check_config(folder, config, options)
         text = json.dumps({_VERSION: FORMAT_VERSION, **config}, indent=2)
         write_atomically(folder / CONFIG, text.encode() + b"\n")
         yield

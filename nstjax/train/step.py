@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -32,8 +32,8 @@ class State(NamedTuple):
 class Examples(NamedTuple):
     """Uint8 images, and their numbers in the whole run, which decide their noise."""
 
-    images: Array
-    numbers: Array
+    images: Any
+    numbers: Any
 
 
 class Report(NamedTuple):

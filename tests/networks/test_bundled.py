@@ -8,6 +8,8 @@ from nstjax.methods import METHODS
 from tests.networks.test_every_method import NETWORKS
 from tests.support import EXAMPLES, SHARED
 
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quick_compiling")]
+
 PHOTO = np.asarray(ImageOps.fit(Image.open(EXAMPLES / "rocket.jpg"), (160, 128))) / np.float32(255)
 
 

@@ -12,6 +12,8 @@ from nstjax.methods import METHODS
 from nstjax.methods.feedforward.storage import tensor_shapes
 from tests.support import assert_close, metrics, picture
 
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quick_compiling")]
+
 # A method, how many styles it learns here, and any further options.
 TABLE = {
     "johnson": ("johnson", 1, {}),

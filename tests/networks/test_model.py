@@ -13,6 +13,8 @@ import nstjax
 from nstjax.files.model import read_model
 from tests.support import assert_close, picture
 
+pytestmark = pytest.mark.slow
+
 CONTENTS = np.stack([picture(n, 33, 41) for n in (30, 31)])
 
 

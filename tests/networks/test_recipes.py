@@ -10,6 +10,8 @@ from nstjax.modules.mgan import PatchCritic
 from nstjax.train.step import Examples, init_state, train_step
 from tests.support import assert_close, metrics, picture, seeded_vgg
 
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quick_compiling")]
+
 EXAMPLES = Examples(np.stack([picture(n, 32, 32) for n in range(2)]), np.arange(2, dtype="uint32"))
 
 

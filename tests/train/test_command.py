@@ -19,6 +19,8 @@ import nstjax
 from nstjax.cli.main import main
 from tests.support import COMMAND, ROOT, assert_close, flags, metrics
 
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quick_compiling")]
+
 STEPS = 30
 
 

@@ -98,14 +98,14 @@ def test_every_format_and_orientation_trains():
 
 @pytest.fixture
 def data_set(photos, tmp_path, monkeypatch):
-    tfds = pytest.importorskip("tensorflow_datasets")
+    monkeypatch.setenv("TFDS_DATA_DIR", str(tmp_path))  # TFDS reads it as it is imported.
+    import tensorflow_datasets as tfds
 
     def refuse(*arguments, **_):
         raise AssertionError(f"looked up {arguments}")
 
     monkeypatch.setattr(socket, "getaddrinfo", refuse)
     monkeypatch.setattr(tfds.core.utils.gcs_utils, "_is_gcs_disabled", True)
-    monkeypatch.setenv("TFDS_DATA_DIR", str(tmp_path))
 
     class Blobs(tfds.core.GeneratorBasedBuilder, skip_registration=True):
         VERSION = tfds.core.Version("1.0.0")

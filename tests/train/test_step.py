@@ -42,7 +42,10 @@ def shrink(params, buffers, _, batch):
 
 FIT, LAZY = Phase(("a", "b"), fit), Phase(("b",), shrink, when=lambda step: step % 3 == 0)
 PLAN = Plan(
-    lambda key, _: ({"a": jax.random.normal(key, (3, 512)), "b": jnp.ones(512)}, {"lazy": jnp.zeros(())}),
+    lambda key, _: (
+        {"a": jax.random.normal(key, (3, 512)), "b": jnp.ones(512)},
+        {"lazy": jnp.zeros(())},
+    ),
     {"a": optax.sgd(30.0), "b": optax.adam(0.05)},
     [Stage(0, 8, [FIT]), Stage(2, 16, [FIT, LAZY])],
     constants=np.float32(100),

@@ -78,7 +78,7 @@ class Lesson:
             keys = jax.vmap(lambda key: jax.random.split(key, copies))(keys).reshape(-1)
 
         def apply(variables: Tree, code: Any) -> tuple[Array, Tree]:
-            return self.network.apply(variables, images, code, keys, mutable=["batch_stats"])  # type: ignore[return-value]
+            return self.network.apply(variables, images, code, keys, mutable=["batch_stats"])
 
         apply = jax.checkpoint(apply) if self.options.remat else apply
         painted, changed = apply(variables_of(params, buffers), code)

@@ -112,7 +112,8 @@ class Model:
         return None
 
     def describe_styles(self) -> str:
-        return f"this {self.method} model paints {', '.join(self.styles) or 'no style'}"
+        styles = (*self.styles, *["any picture's style"][: self.network.reads_styles])
+        return f"this {self.method} model paints {', '.join(styles) or 'no style'}"
 
     def apply(self, params: Tree, contents: Array, code: Any = None, key: Any = None) -> Array:
         """Pure. Contents are RGB, batched or not; the code is one, or one for each content.
@@ -138,7 +139,7 @@ class Model:
     def run(self, contents: Any, code: Any, seed: int = 0, tuned: bool = True) -> Array:
         """`apply`, compiled. Without `tuned` it compiles sooner and, on a CPU, runs slower."""
         variables = self._frozen if tuned else self.variables
-        return _compiled(self.network, tuned)(
+        return _compiled(self.network, tuned, np.shape(contents))(
             variables, contents, self._or_only(code), np.uint32(seed)
         )
 
@@ -162,7 +163,7 @@ class Model:
 
 
 def paint(network: Generator, variables: Tree, contents: Array, code: Any, key: Any) -> Array:
-    """Any size: the input is mirrored out to one that the network takes, and the result cut back."""
+    """Any size: the input is mirrored out to one that fits, and the result cut back."""
     contents = jnp.asarray(contents)
     floats = jnp.issubdtype(contents.dtype, jnp.floating)
     if contents.ndim not in (3, 4) or contents.shape[-1] != 3:
@@ -188,7 +189,9 @@ def _encoder(network: Generator) -> Any:
 
 
 @functools.lru_cache(maxsize=32)
-def _compiled(network: Generator, tuned: bool) -> Any:
+def _compiled(network: Generator, tuned: bool, shape: tuple[int, ...]) -> Any:
+    """By shape too, so that a folder of many sizes keeps few programs in memory."""
+
     def run(variables: Tree, contents: Array, code: Any, seed: Array) -> Array:
         with untuned(not tuned):
             return paint(network, variables, contents, code, jax.random.key(seed))

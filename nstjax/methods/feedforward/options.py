@@ -116,6 +116,9 @@ COMPACT: dict[str, Any] = {
     "average": 0.06,
 }
 
+# Deep networks with no short path for the content need more of a reason to keep it.
+COMPACT_DEEP: dict[str, Any] = COMPACT | {"content_weight": 1.2, "tone_weight": 0.8}
+
 TINY: dict[str, Any] = {
     "steps": 20,
     "batch": 8,

@@ -18,7 +18,7 @@ from nstjax.picture import Picture, Size, scaled
 
 _LIVE_MAPS = 5
 # Below this many pixels times parameters, compiling the tuned path takes longer than it saves.
-_WORTH_TUNING = 4e12
+_WORTH_TUNING = 1e11
 
 
 class NetworkPainter:
@@ -42,19 +42,16 @@ class NetworkPainter:
         controls.check_memory(4 * values, size, self._options)
 
     def paint(self, inputs: Inputs, size: Size, limit: int | None) -> Iterator[Draft]:
-        original = inputs.content.canvas(size).rgb
-        yield Draft(0, 0.0, lambda: original)
-        if limit == 0:
-            return
         if not inputs.styles or not self._model.has_codes:
             painted = self._run(inputs, size, None)
         elif inputs.masks:
             painted = self._by_region(inputs, size)
         else:
             painted = self._run(
-                inputs, size, np.tensordot(np.float32(inputs.shares), inputs.styles, 1)
+                inputs, size, np.tensordot(np.array(inputs.shares, np.float32), inputs.styles, 1)
             )
         if (strength := self._options.strength) != 1:
+            original = inputs.content.canvas(size).rgb
             painted = (original + strength * (painted - original)).clip(0, 1)
         yield Draft(1, 1.0, lambda: painted)
 

@@ -65,7 +65,7 @@ def save_model(model: Model, path: Path, dtype: DTypeLike = np.float32) -> None:
     arrays = traverse_util.flatten_dict(model.variables, sep="/")
     arrays |= {} if model.codes is None else {_CODES: model.codes}
     with np.errstate(over="ignore"):
-        tensors = {name: np.asarray(x).astype(dtype) for name, x in arrays.items()}  # type: ignore[arg-type]
+        tensors = {name: np.asarray(x).astype(dtype) for name, x in arrays.items()}
     check_tensors(tensors, {name: x.shape for name, x in tensors.items()}, f"{path}: not saved")
     write_model(path, model.header, tensors)
 

@@ -60,8 +60,8 @@ class Strips:
             return self.read_zero_padded(
                 functools.partial(take_rows, x), x.shape[1], top, border.margin
             )
-        rows, columns = map(border.sources, x.shape[1:3])
-        rows = jnp.asarray(rows).at[top + self._offsets(2)].get(mode="clip")
+        all_rows, columns = map(border.sources, x.shape[1:3])
+        rows = jnp.asarray(all_rows).at[top + self._offsets(2)].get(mode="clip")
         return jnp.moveaxis(
             take_pixels(x, rows[..., None], np.resize(columns, self._width(2))), 1, 0
         )

@@ -94,7 +94,7 @@ def transform_rows(kernel: Array) -> Array:
 
 
 def row_correlator(transformed: Array, transpose: bool) -> Callable[[Array], Array]:
-    """As `correlator`, for `transform_rows`. It makes fewer passes over the side of many channels."""
+    """As `correlator`, for `transform_rows`. It passes less often over the many channels."""
     matrices = transforms(_ROW_TILE, flipped=transpose)
     kernel = transformed[:, ::-1].swapaxes(2, 3) if transpose else transformed
     inputs, outputs = kernel.shape[2:]

@@ -1,0 +1,52 @@
+"""Measures how many training examples a second the loader makes, on one core and on all.
+
+    python -m experiments.loading_speed [FOLDER | tfds:NAME]
+
+Without an argument it makes JPEGs of COCO's usual size and of a camera's. Linux only.
+"""
+
+import os
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from experiments.sides import ROOT
+from nstjax.train.data import Sampler
+from nstjax.train.options import TrainOptions
+from nstjax.train.sources import open_source
+
+OPTIONS = TrainOptions(batch=16, size=256)
+SECONDS = 4
+
+
+def rate(content: str | Path, cores: set[int]) -> float:
+    os.sched_setaffinity(0, cores)  # The loader's threads start later, and inherit it.
+    sampler, began = Sampler(open_source(content), OPTIONS), time.perf_counter()
+    with sampler.batches(range(10**6), lambda _: OPTIONS.size, np.arange(OPTIONS.batch)) as batches:
+        for count, _ in enumerate(batches, 1):
+            if (elapsed := time.perf_counter() - began) > SECONDS:
+                return count * OPTIONS.batch / elapsed
+    raise AssertionError("the batches ran out")
+
+
+def report(label: str, content: str | Path) -> None:
+    cores = os.sched_getaffinity(0)
+    one, every = rate(content, {min(cores)}), rate(content, cores)
+    print(f"{label}: {one:.0f} a second on one core, {every:.0f} on {len(cores)}")
+
+
+def main() -> None:
+    if len(sys.argv) > 1:
+        return report(sys.argv[1], sys.argv[1])
+    for size in ((640, 480), (4000, 3000)):
+        with tempfile.TemporaryDirectory() as folder:
+            for path in (ROOT / "docs/examples").glob("*.jpg"):
+                Image.open(path).resize(size).save(Path(folder, path.name), quality=95)
+            report("{}x{} JPEG".format(*size), folder)
+
+
+main()

@@ -1,0 +1,68 @@
+"""Makes the pictures of docs/networks.md, from the bundled models.
+
+    python -m experiments.network_pictures SHOWCASE
+
+SHOWCASE holds content/ and styles/. It takes about two minutes on two cores.
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageOps
+
+import nstjax
+from experiments.sides import ROOT
+from nstjax.methods import METHODS
+
+SHOWCASE = Path(sys.argv[1])
+PAINTED, SHOWN, INSET = (640, 480), (400, 300), (90, 90)
+PHOTOS = ("golden_gate", "portrait", "eiffel_tower", "raccoon", "landscape", "bakery", "city")
+
+
+def cell(photo: str, method: str, *styles: str, label: str = "", **options: object) -> Image.Image:
+    content = ImageOps.fit(Image.open(SHOWCASE / f"content/{photo}.jpg"), PAINTED)
+    painted = nstjax.stylize(content, list(styles), method=method, **options)
+    image = Image.fromarray(np.uint8(np.rint(painted * 255))).resize(
+        SHOWN, Image.Resampling.LANCZOS
+    )
+    for index, style in enumerate(styles):
+        inset = ImageOps.contain(Image.open(SHOWCASE / f"styles/{style}.jpg"), INSET)
+        inset = ImageOps.expand(inset, 1, "white")
+        image.paste(inset, (index * (SHOWN[0] - inset.width), SHOWN[1] - inset.height))
+    ImageDraw.Draw(image).text((6, 4), label, font_size=16, stroke_width=2, stroke_fill="black")
+    return image
+
+
+def save(name: str, cells: list[Image.Image], columns: int) -> None:
+    rows = [np.hstack(cells[start : start + columns]) for start in range(0, len(cells), columns)]
+    Image.fromarray(np.vstack(rows)).save(ROOT / f"docs/pictures/{name}.jpg", quality=85)
+
+
+def main() -> None:
+    styles = METHODS["cin"].styles
+    save("cin", [cell(PHOTOS[n % 7], "cin", style) for n, style in enumerate(styles)], 5)
+
+    others = [m for m in METHODS.values() if m.bundled and m.name != "cin"]
+    pairs = [(method.name, style) for method in others for style in method.styles][:12]
+    save("networks", [cell(PHOTOS[n % 7], *p, label=p[0]) for n, p in enumerate(pairs)], 4)
+
+    left = np.tile(np.linspace(8, -8, PAINTED[0]).clip(-0.5, 0.5) + 0.5, (PAINTED[1], 1))
+    controls = [
+        cell("golden_gate", "cin", styles[0], styles[4], label="cin, blended"),
+        cell(
+            "portrait",
+            "stylebank",
+            *METHODS["stylebank"].styles[1:],
+            masks=[left, 1 - left],
+            label="stylebank, regions",
+        ),
+        *(
+            cell("raccoon", "texture-net-v2", seed=n, label=f"texture-net-v2, seed {n}")
+            for n in (0, 1)
+        ),
+    ]
+    save("network_controls", controls, 4)
+
+
+main()
