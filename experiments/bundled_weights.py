@@ -37,7 +37,7 @@ class Recipe(NamedTuple):
 
 RECIPES = {
     "cin": Recipe(
-        ("",), 12_000, 8, "--decay-steps 600 --small-size 96 --small-steps 10000 --size 144"
+        ("",), 26_000, 8, "--decay-steps 600 --small-size 96 --small-steps 22000 --size 160"
     ),
     "johnson": Recipe(("van-gogh",), 1800),
     "texture-net": Recipe(("kandinsky",), 1200),

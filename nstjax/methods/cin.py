@@ -32,7 +32,7 @@ TRAINABLE = Trainable(
             content_layers=("relu3_3",),
             encoder_pooling="average",
         ),
-        "compact": CinOptions(**shared.COMPACT, width=16),
+        "compact": CinOptions(**shared.COMPACT, width=24),
         "tiny": CinOptions(**shared.TINY, width=4, blocks=1),
     },
 )

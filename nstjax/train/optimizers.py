@@ -34,6 +34,6 @@ def make_optimizer(options: TrainOptions) -> optax.GradientTransformation:
 
 
 def _kernels_as_matrices(params: Tree) -> Tree:
-    """Muon takes the convolutions between hidden layers, and Adam the rest."""
-    matrix = optax.contrib.MuonDimensionNumbers((0, 1, 2), 3)
-    return jax.tree.map(lambda p: matrix if p.ndim == 4 and p.shape[-1] > 3 else None, params)
+    """Muon takes the convolutions between hidden layers, and stacks of them. Adam the rest."""
+    matrix = optax.contrib.MuonDimensionNumbers((-4, -3, -2), -1)
+    return jax.tree.map(lambda p: matrix if p.ndim >= 4 and p.shape[-1] > 3 else None, params)

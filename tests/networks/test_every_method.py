@@ -55,7 +55,7 @@ def test_the_loss_falls(train):
 
 def test_two_devices_train_as_one_does(train):
     several = metrics(train(devices=2, shard=True, steps=4)[1], "loss")
-    assert_close(several, metrics(train()[1], "loss")[:4], 1e-3)
+    assert_close(several, metrics(train()[1], "loss")[:4])
 
 
 def test_shapes_and_gradients_and_jit_against_eager(train):

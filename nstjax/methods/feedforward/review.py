@@ -14,9 +14,10 @@ _MOST_SHOWN = 4, 10  # Photos and styles.
 
 def contact_sheet(model: Model, photos: np.ndarray, first_style: int) -> np.ndarray:
     """A row for each photo: as it is given, then in each style from `first_style` on."""
-    photos = photos[: _MOST_SHOWN[0]]
+    photos = photos[: _MOST_SHOWN[0] if model.design.needs_content else 1]
     styles = range(first_style, max(len(model.styles), 1))[: _MOST_SHOWN[1]]
-    columns = [_unpainted(model, photos), *(_painted(model, photos, n) for n in styles)]
+    columns = [_unpainted(model, photos)] if model.design.needs_content else []
+    columns += [_painted(model, photos, style) for style in styles]
     sheet = np.concatenate(np.concatenate(columns, 2))
     if not np.isfinite(sheet).all():
         raise DivergenceError("the model's pictures are not finite")
