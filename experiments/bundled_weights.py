@@ -37,15 +37,15 @@ class Recipe(NamedTuple):
 
 RECIPES = {
     "cin": Recipe(
-        ("",), 26_000, 8, "--decay-steps 600 --small-size 96 --small-steps 22000 --size 160"
+        ("",), 16_500, 8, "--decay-steps 600 --small-size 96 --small-steps 14000 --size 160"
     ),
-    "johnson": Recipe(("van-gogh",), 1800),
+    "johnson": Recipe(("van-gogh",), 2400),
     "texture-net": Recipe(("kandinsky",), 1200),
     "texture-net-v2": Recipe(("hokusai",), 1600),
     "mgan": Recipe(("signac",), 1600),
-    "stylebank": Recipe(("munch", "picabia", "piranesi"), 1600),
-    "diversified": Recipe(("hokusai", "kandinsky", "van-gogh"), 1800),
-    "msgnet": Recipe(("munch", "picabia", "van-gogh"), 1800),
+    "stylebank": Recipe(("munch", "picabia", "piranesi"), 2500),
+    "diversified": Recipe(("hokusai", "kandinsky", "van-gogh"), 2500),
+    "msgnet": Recipe(("munch", "picabia", "van-gogh"), 2500),
 }
 
 

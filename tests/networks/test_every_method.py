@@ -55,7 +55,9 @@ def test_the_loss_falls(train):
 
 def test_two_devices_train_as_one_does(train):
     several = metrics(train(devices=2, shard=True, steps=4)[1], "loss")
-    assert_close(several, metrics(train()[1], "loss")[:4])
+    one = metrics(train()[1], "loss")
+    assert_close(several[0], one[0], 1e-5)
+    assert_close(several, one[:4], 1e-3)  # Rounding can flip a ReLU, which updates amplify.
 
 
 def test_shapes_and_gradients_and_jit_against_eager(train):

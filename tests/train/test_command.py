@@ -27,8 +27,9 @@ STEPS = 30
 @pytest.fixture(scope="module")
 def words(tiny):
     def words(run, **changes):
-        options = tiny | {"steps": STEPS, "save_every": 2, "run": run} | changes
-        return ["train", "johnson", *flags(options)]
+        # Rounding can flip a ReLU, and a rate that overshoots would then amplify the difference.
+        own = {"steps": STEPS, "save_every": 2, "learning_rate": 2e-4, "run": run}
+        return ["train", "johnson", *flags(tiny | own | changes)]
 
     return words
 
@@ -49,7 +50,9 @@ def wait_for(condition, process):
 
 
 def assert_same_start(run, unbroken, steps):
-    assert_close(metrics(run, "loss"), metrics(unbroken, "loss")[:steps], 1e-4)
+    expected = metrics(unbroken, "loss")[:steps]
+    assert expected[-1] < 0.8 * expected[0]  # So wrong updates would show.
+    assert_close(metrics(run, "loss"), expected, 1e-4)
 
 
 def test_the_run_folder(unbroken, capsys):
@@ -130,7 +133,7 @@ def test_another_config_is_refused_with_the_difference(
     before = (run / "config.json").read_bytes()
     assert main(words(run, learning_rate=0.5, style=paintings[1], content=paintings[1].parent)) == 2
     (line,) = capsys.readouterr().err.splitlines()
-    for difference in ("--learning-rate was 0.005 and is 0.5", "name wave", "pictures 3"):
+    for difference in ("--learning-rate was 0.0002 and is 0.5", "name wave", "pictures 3"):
         assert difference in line
     assert (run / "config.json").read_bytes() == before
     with filelock.FileLock(run / ".lock"):
