@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 import flax.linen as nn
+import jax
 from flax import traverse_util
 from jax import Array
 
@@ -32,6 +33,11 @@ class Conv(nn.Module):
     kernel_init: nn.initializers.Initializer = nn.initializers.he_normal()
     transposed: bool = False
 
+    @property
+    def geometry(self) -> dict[str, Any]:
+        names = ("stride", "padding", "upsample", "transposed")
+        return {name: getattr(self, name) for name in names}
+
     @nn.compact
     def __call__(self, x: Array, tuned: bool = True) -> Array:
         shape = (self.side, self.side, x.shape[-1], self.features)
@@ -41,10 +47,7 @@ class Conv(nn.Module):
             x,
             self.param("kernel", self.kernel_init, shape),
             self.param("bias", nn.initializers.zeros, shape[-1:]) if self.use_bias else None,
-            stride=self.stride,
-            padding=self.padding,
-            upsample=self.upsample,
-            transposed=self.transposed,
+            **self.geometry,
             relu=self.relu,
             pool=self.pool,
             tuned=self.tuned and tuned and (large or prepared is not None),
@@ -54,19 +57,30 @@ class Conv(nn.Module):
 
 def untuned(when: bool = True) -> AbstractContextManager:
     """Every `Conv` traced inside is untuned: for work that takes less time than its compiling."""
+    return _on_each_conv(lambda conv: {"tuned": False} if when else {})
 
+
+def _on_each_conv(more_keywords: Callable[[Conv], dict]) -> AbstractContextManager:
     def intercept(call: Callable, args: tuple, keywords: dict, context: Any) -> Any:
         is_conv = isinstance(context.module, Conv) and context.method_name == "__call__"
-        return call(*args, **keywords, **({"tuned": False} if when and is_conv else {}))
+        return call(*args, **keywords | (more_keywords(context.module) if is_conv else {}))
 
     return nn.intercept_methods(intercept)
 
 
-def freeze(variables: Variables) -> Variables:
-    """Add the "prepared" collection, which speeds up every `Conv`. Redo it if `params` change."""
-    prepared = {
-        path: prepare_kernel(value)
-        for path, value in traverse_util.flatten_dict(variables["params"]).items()
-        if path[-1] == "kernel" and value.ndim == 4
-    }
+def freeze(variables: Variables, use: Callable[[Variables], Any]) -> Variables:
+    """Add the "prepared" collection, which speeds up every `Conv` that `use` would call.
+
+    Redo it if `params` change.
+    """
+    geometries = {}
+
+    def note(conv: Conv) -> dict:
+        geometries[(*conv.path, "kernel")] = conv.geometry
+        return {"tuned": False}
+
+    with _on_each_conv(note):
+        jax.eval_shape(use, variables)
+    params = traverse_util.flatten_dict(variables["params"])
+    prepared = {path: prepare_kernel(params[path], **fields) for path, fields in geometries.items()}
     return {**variables, "prepared": traverse_util.unflatten_dict(prepared)}

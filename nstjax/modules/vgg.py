@@ -75,4 +75,8 @@ class Encoder:
         known = list(vgg_layers(self.network.depth).values())
         last = max(i for i, layer in enumerate(known) if layer.relu in layers)
         params = {layer.conv: self.variables["params"][layer.conv] for layer in known[: last + 1]}
-        return Encoder(freeze({**self.variables, "params": params}), self.fields)
+
+        def use(variables: Variables) -> Any:
+            return self.network.apply(variables, jnp.zeros((1, 32, 32, 3)), layers)
+
+        return Encoder(freeze({**self.variables, "params": params}, use), self.fields)

@@ -129,10 +129,15 @@ def test_equal_pixels_send_their_gradient_to_one_of_them():
     check((np.zeros_like(x), kernel, bias), {"relu": True, "pool": True}, gradients)
 
 
-def test_prepared_kernel_changes_nothing():
-    x, kernel, bias = arrays((1, 15, 9, 8), 3, 9)
-    prepared = functools.partial(convolve, prepared=prepare_kernel(kernel))
-    assert_close(gradients(prepared)(x, kernel, bias), gradients(reference)(x, kernel, bias))
+@pytest.mark.parametrize(
+    ("side", "fields"),
+    [(3, {}), (3, {"upsample": True}), (4, {"transposed": True}), (5, {"upsample": True})],
+)
+def test_prepared_kernel_changes_nothing(side, fields):
+    x, kernel, bias = arrays((1, 15, 9, 8), side, 9)
+    prepared = functools.partial(convolve, prepared=prepare_kernel(kernel, **fields), **fields)
+    expected = gradients(functools.partial(reference, **fields))(x, kernel, bias)
+    assert_close(gradients(prepared)(x, kernel, bias), expected)
 
 
 def test_vmap_over_kernels():

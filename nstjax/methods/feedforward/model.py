@@ -155,8 +155,12 @@ class Model:
 
     @functools.cached_property
     def _frozen(self) -> Tree:
-        with jax.ensure_compile_time_eval():  # The first call may come from inside a jit.
-            return freeze(self.variables)
+        def use(variables: Tree) -> Array:
+            pixel, code = jnp.zeros((1, 1, 3)), self.network.example_code()
+            return paint(self.network, variables, pixel, code, None)
+
+        with jax.core.eval_context():  # The first call may come from inside a jit.
+            return freeze(self.variables, use)
 
     def _or_only(self, code: Any) -> Any:
         return self.encode_style(None) if code is None else code

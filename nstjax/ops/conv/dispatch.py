@@ -1,7 +1,7 @@
 """Chooses between the CPU routines and XLA's own convolution."""
 
 import functools
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -16,11 +16,11 @@ from nstjax.ops.conv.strided import convolve_strided
 
 
 class Layer(NamedTuple):
-    stride: int
-    padding: Padding
-    upsample: bool
-    relu: bool
-    pool: bool
+    stride: int = 1
+    padding: Padding = "zeros"
+    upsample: bool = False
+    relu: bool = False
+    pool: bool = False
     transposed: bool = False
 
 
@@ -42,7 +42,7 @@ def convolve(
     """Nearest x2 upsampling, convolution, bias, ReLU and 2x2 max pooling, in that order.
 
     The kernel is [side, side, inputs, outputs]. Each edge is padded by (side - 1) // 2, as PyTorch
-    models do. `prepared` is `prepare_kernel(kernel)`, for a kernel that is used many times. The
+    models do. `prepared` is from `prepare_kernel`, for a kernel that is used many times. The
     result is float32, and has reverse-mode derivatives of any order. Without `tuned`, a CPU runs
     XLA's own convolution: quick to compile for one forward pass, but with very slow gradients.
 
@@ -65,11 +65,13 @@ def convolve(
     )
 
 
-def prepare_kernel(kernel: Array) -> Array | None:
-    """The work that `convolve` would repeat for a frozen kernel, or None if there is none."""
-    if jax.default_backend() != "cpu" or kernel.shape[:2] != (3, 3):
+def prepare_kernel(kernel: Array, **fields: Any) -> Array | None:
+    """The work that `convolve` with these keywords would repeat, or None if there is none."""
+    layer = Layer(**fields)
+    if jax.default_backend() != "cpu" or len(kernel) == 1 or layer.stride > 1:
         return None
-    return routines.prepare(kernel)
+    as_is = len(kernel) == 3 and not _doubles_by_phases(layer, 3)
+    return routines.prepare(kernel if as_is else _as_3x3(layer, kernel))
 
 
 def by_xla(
@@ -93,13 +95,13 @@ def _by_rewriting(
     layer: Layer, x: Array, kernel: Array, bias: Array, prepared: Array | None
 ) -> Array:
     """Everything becomes a matrix product or a 3x3 convolution of stride 1."""
-    stride, padding, upsample, relu, pool, transposed = layer
+    stride, padding, upsample, relu, pool, _ = layer
     side = len(kernel)
-    if transposed or (upsample and (side, stride) == (3, 1) and padding != "valid"):
+    if _doubles_by_phases(layer, side):
         # Reflecting a doubled map repeats the edge of the original.
         border = Border.of("edge" if padding == "reflect" else padding, 3)
-        kernel = (rewrite.untranspose if transposed else rewrite.absorb_upsampling)(kernel)
-        y = convolve3x3(x, kernel, jnp.tile(bias, 4), Options(border, relu, phases=2))
+        options = Options(border, relu, phases=2)
+        y = convolve3x3(x, _as_3x3(layer, kernel), jnp.tile(bias, 4), options, prepared)
     else:
         x, border = resample.repeat2x(x) if upsample else x, Border.of(padding, side)
         if (side, stride) == (3, 1):
@@ -111,5 +113,17 @@ def _by_rewriting(
             y = convolve_strided(x, kernel, stride, border) + bias
             y = jax.nn.relu(y) if relu else y
         else:
-            y = rewrite.convolve_in_blocks(x, kernel, bias, stride, border, relu)
+            y = rewrite.convolve_in_blocks(x, kernel, bias, stride, border, relu, prepared)
     return resample.max_pool(y) if pool else y
+
+
+def _doubles_by_phases(layer: Layer, side: int) -> bool:
+    absorbed = layer.upsample and (side, layer.stride) == (3, 1) and layer.padding != "valid"
+    return layer.transposed or absorbed
+
+
+@functools.partial(jax.jit, static_argnums=0)
+def _as_3x3(layer: Layer, kernel: Array) -> Array:
+    if _doubles_by_phases(layer, len(kernel)):
+        return (rewrite.untranspose if layer.transposed else rewrite.absorb_upsampling)(kernel)
+    return rewrite.block_kernel(kernel, layer.stride)

@@ -28,20 +28,38 @@ def untranspose(kernel: Array) -> Array:
     return _regroup(kernel, np.where(doubled % 2, -1, doubled // 2), block=1)
 
 
+def block_kernel(kernel: Array, stride: int) -> Array:
+    """The kernel that `convolve_in_blocks` runs."""
+    phases = _phases(len(kernel), stride)
+    phase, tap = np.ogrid[:phases, : len(kernel)]
+    return _regroup(kernel, phase * stride + tap, phases * stride)
+
+
+def _phases(side: int, stride: int) -> int:
+    return max(1, math.ceil((side - stride) / (2 * stride)))
+
+
 def convolve_in_blocks(
-    x: Array, kernel: Array, bias: Array, stride: int, border: Border, relu: bool
+    x: Array,
+    kernel: Array,
+    bias: Array,
+    stride: int,
+    border: Border,
+    relu: bool,
+    prepared: Array | None = None,
 ) -> Array:
     """Move blocks of pixels into the channels, large enough that three blocks span the kernel."""
     side = len(kernel)
-    phases = max(1, math.ceil((side - stride) / (2 * stride)))
+    phases = _phases(side, stride)
     block = phases * stride
     height, width = ((size + 2 * border.margin - side) // stride + 1 for size in x.shape[1:3])
     blocks = tuple(math.ceil(outputs / phases) + 2 for outputs in (height, width))
-    phase, tap = np.ogrid[:phases, :side]
-    kernel = _regroup(kernel, phase * stride + tap, block)
-    options = Options(Border(0), relu, phases=phases)
     y = convolve3x3(
-        _to_blocks(x, border, blocks, block), kernel, jnp.tile(bias, phases**2), options
+        _to_blocks(x, border, blocks, block),
+        block_kernel(kernel, stride),
+        jnp.tile(bias, phases**2),
+        Options(Border(0), relu, phases=phases),
+        prepared,
     )
     return y[:, :height, :width]
 

@@ -18,6 +18,7 @@ _THIN = 8
 _THIN_ROWS = 16
 # With this many times more on one side, it pays to transform along the height alone.
 _LOPSIDED = 8
+_ROW_VALUES = 14_000
 
 
 class Routine(NamedTuple):
@@ -38,10 +39,10 @@ def prepare(kernel: Array) -> Array:
 
 def choose(prepared: Array, transpose: bool) -> Routine:
     """With `transpose`, the routine for the mirrored kernel with inputs and outputs swapped."""
-    inputs, outputs = prepared.shape[2:]
-    if len(prepared) > prepared.shape[1]:
+    inputs, outputs = prepared.shape[-2:]
+    if prepared.ndim == 3:
         correlate = winograd.row_correlator(prepared, transpose)
-        return Routine(correlate, len(prepared) - 2, 12_000 // (inputs + outputs))
+        return Routine(correlate, len(prepared) - 2, _ROW_VALUES // (inputs + outputs))
     if min(inputs, outputs) >= _THIN:
         correlate = winograd.correlator(prepared, transpose)
         return Routine(correlate, len(prepared) - 2, winograd.tiles_per_strip(inputs, outputs))

@@ -11,7 +11,7 @@ from nstjax.ops.conv.rewrite import convolve_in_blocks
 from nstjax.ops.conv.routines import LAYOUT
 from nstjax.ops.conv.strips import Strips, take_pixels
 
-_VALUES_PER_STRIP = 500_000  # That the kernel reads, counting overlaps.
+_VALUES_PER_STRIP = 1_500_000  # That the kernel reads, counting overlaps.
 
 
 @functools.partial(jax.custom_vjp, nondiff_argnums=(2, 3))

@@ -16,6 +16,8 @@ from nstjax.ops.conv.border import Border
 
 Tree = TypeVar("Tree")
 
+_FEWEST = 4  # Fewer strips do not repay their loop and their overlap.
+
 # Takes row numbers [m, n] and returns those rows, [m, batch, n, width, channels].
 RowReader = Callable[[Array], Array]
 
@@ -44,7 +46,7 @@ class Strips:
         """Equal strips of about `tiles` tiles."""
         rows, columns = math.ceil(height / tile), math.ceil(width / tile)
         count = math.ceil(rows / max(1, round(tiles / (batch * columns))))
-        return cls(height, width, tile, math.ceil(rows / count))
+        return cls(height, width, tile, math.ceil(rows / count) if count >= _FEWEST else rows)
 
     @property
     def rows(self) -> int:

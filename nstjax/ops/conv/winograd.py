@@ -89,30 +89,30 @@ def _correlate(transformed: Array, matrices: Transforms, transpose: bool, strip:
 
 
 def transform_rows(kernel: Array) -> Array:
-    """Along the height alone: [3, 3, inputs, outputs] to [tile + 2, 3, inputs, outputs]."""
-    return _times(transforms(_ROW_TILE).kernel, kernel)
+    """Along the height alone, to tile + 2 matrices. The three taps across join the thinner side."""
+    inputs, outputs = kernel.shape[2:]
+    pattern = "p j c k -> p c (j k)" if inputs > outputs else "p j c k -> p (j c) k"
+    return einops.rearrange(_times(transforms(_ROW_TILE).kernel, kernel), pattern)
 
 
 def row_correlator(transformed: Array, transpose: bool) -> Callable[[Array], Array]:
     """As `correlator`, for `transform_rows`. It passes less often over the many channels."""
     matrices = transforms(_ROW_TILE, flipped=transpose)
-    kernel = transformed[:, ::-1].swapaxes(2, 3) if transpose else transformed
-    inputs, outputs = kernel.shape[2:]
-    # The three taps across go to whichever side has fewer channels.
-    pattern = "p j c k -> p c (j k)" if inputs > outputs else "p j c k -> p (j c) k"
-    kernel = einops.rearrange(kernel, pattern)
+    kernel = transformed.swapaxes(1, 2) if transpose else transformed
+    shifts = (2, 1, 0) if transpose else (0, 1, 2)
+    widens = kernel.shape[1] < kernel.shape[2]
 
     def correlate(strip: Array) -> Array:
         lines = _times(matrices.input, lax.optimization_barrier(strip))
         batch, rows, width = strip.shape[1], strip.shape[2], strip.shape[3] - 2
-        if inputs <= outputs:
-            lines = jnp.concatenate([lines[:, :, :, j : j + width] for j in range(3)], -1)
+        if widens:
+            lines = jnp.concatenate([lines[:, :, :, j : j + width] for j in shifts], -1)
         products = jnp.einsum("pbrwc,pck->pbrwk", lines, kernel)
-        if inputs > outputs:
-            taps = jnp.split(products, 3, -1)
-            products = functools.reduce(lax.add, (taps[j][..., j : j + width, :] for j in range(3)))
+        if not widens:
+            taps = zip(jnp.split(products, 3, -1), shifts, strict=True)
+            products = functools.reduce(lax.add, (tap[..., j : j + width, :] for tap, j in taps))
         pixels = _times(matrices.output, products)
-        return jnp.moveaxis(pixels, 0, 2).reshape(batch, rows * _ROW_TILE, width, outputs)
+        return jnp.moveaxis(pixels, 0, 2).reshape(batch, rows * _ROW_TILE, width, -1)
 
     return correlate
 
