@@ -4,7 +4,14 @@ import numpy as np
 import pytest
 import scipy.linalg
 
-from nstjax.losses import STYLE_LOSSES, total_variation
+from nstjax.losses import (
+    STYLE_LOSSES,
+    feature_diversity,
+    hinge,
+    nearest_neighbor_entropy,
+    tone_distance,
+    total_variation,
+)
 from nstjax.ops import color, patches
 from nstjax.ops.statistics import moments
 from tests.support import assert_close, picture
@@ -58,6 +65,14 @@ def test_wasserstein_against_scipy(seed):
     assert_close(distance("wasserstein", own, style), expected / 6)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_whitened_is_wasserstein_near_the_target(seed):
+    style = features(seed)
+    own = np.float32(style @ (np.eye(6) + 0.02 * np.random.default_rng(9).normal(size=(6, 6))))
+    own += style.mean((0, 1)) - own.mean((0, 1))  # The means' share is the same in both.
+    assert_close(distance("whitened", own, style), distance("wasserstein", own, style), 0.05)
+
+
 def test_patch_loss_against_a_search_in_numpy(monkeypatch):
     monkeypatch.setattr(patches, "_SCORES_AT_ONCE", 700)  # Several blocks, and a remainder.
     own, style = features(0), features(1)
@@ -77,7 +92,7 @@ def test_a_map_is_at_no_distance_from_itself(name):
     assert abs(distance(name, features(0), features(0))) < 1e-4 * apart
 
 
-@pytest.mark.parametrize("name", ["gram", "mean-variance", "wasserstein"])
+@pytest.mark.parametrize("name", ["gram", "covariance", "mean-variance", "wasserstein", "whitened"])
 def test_distances_do_not_depend_on_size_or_on_what_is_masked_out(name):
     own, style = features(0), features(1)
     expected = distance(name, own, style)
@@ -101,6 +116,24 @@ def test_degenerate_maps_have_finite_gradients(name, case):
 def test_total_variation_of_a_ramp():
     ramp = 0.1 * np.arange(5)[:, None, None] + 0.2 * np.arange(7)[:, None]
     assert total_variation(ramp) == pytest.approx(0.1**2 + 0.2**2)
+
+
+def test_tone_ignores_brightness_and_contrast_but_not_inversion():
+    ramp = np.linspace(0, 1, 32)[:, None, None] * np.ones((1, 32, 32, 3))
+    assert tone_distance(ramp, 0.3 + 0.6 * ramp) < 1e-3
+    assert tone_distance(ramp, 1 - ramp) == pytest.approx(4, abs=0.1)
+
+
+def test_diversities_of_three_flat_results():
+    variants = np.array([1.0, 2.0, 6.0])[:, None, None, None] * np.ones((2, 3, 4, 5, 3))
+    assert_close(nearest_neighbor_entropy(variants), np.log([1, 1, 16]).mean())
+    assert_close(feature_diversity(variants), np.mean([5, 1, 4]) / 3)
+    for loss in (nearest_neighbor_entropy, feature_diversity):
+        assert np.isfinite(jax.grad(loss)(0 * variants)).all()
+
+
+def test_hinge_ignores_scores_past_its_margin():
+    assert hinge(np.array([-1, 0.5, 1, 7])) == pytest.approx(2.5 / 4)
 
 
 def test_colour_matching_reaches_the_wanted_moments_and_survives_grey():

@@ -18,7 +18,7 @@ _THIN = 8
 _THIN_ROWS = 16
 # With this many times more on one side, it pays to transform along the height alone.
 _LOPSIDED = 8
-_ROW_VALUES = 14_000
+_ROW_VALUES = 40_000
 
 
 class Routine(NamedTuple):
