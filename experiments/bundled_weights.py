@@ -42,7 +42,7 @@ RECIPES = {
     "johnson": Recipe(("van-gogh",), 2400),
     "texture-net": Recipe(("kandinsky",), 1200),
     "texture-net-v2": Recipe(("hokusai",), 1600),
-    "mgan": Recipe(("signac",), 1600),
+    "mgan": Recipe(("picabia",), 2500),
     "stylebank": Recipe(("munch", "picabia", "piranesi"), 2500),
     "diversified": Recipe(("hokusai", "kandinsky", "van-gogh"), 2500),
     "msgnet": Recipe(("munch", "picabia", "van-gogh"), 2500),

@@ -1,0 +1,37 @@
+"""Files that earlier versions wrote. They are never made again: a new format adds a folder."""
+
+import shutil
+
+import numpy as np
+import pytest
+
+import nstjax
+from tests.support import ROOT, assert_close, metrics
+
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quick_compiling")]
+
+STORED = ROOT / "tests/stored/format1"
+EXPECTED = dict(np.load(STORED / "expected.npz"))
+
+
+def test_a_model_of_format_1_paints_as_it_did():
+    model = nstjax.load(STORED / "run")
+    assert_close(model(STORED / "photos/0.png", model.encode_style("night")), EXPECTED["painted"])
+
+
+def test_a_run_of_format_1_continues_as_it_would_have(seeded_encoder, tmp_path):
+    run = shutil.copytree(STORED / "run", tmp_path / "run")
+    inputs = {"content": STORED / "photos", "style": [STORED / "wave.png", STORED / "night.png"]}
+    options = {"width": 2, "batch": 2, "optimizer": "muon", "average": 0.1, "learning_rate": 1e-3}
+    nstjax.train_model(
+        "cin",
+        run=run,
+        preset="tiny",
+        steps=4,
+        devices=1,
+        encoder=seeded_encoder,
+        **inputs,
+        **options,
+    )
+    assert metrics(run)[:2] == metrics(STORED / "run")
+    assert_close(metrics(run, "loss"), EXPECTED["losses"], 1e-3)
