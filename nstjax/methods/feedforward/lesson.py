@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -17,9 +17,11 @@ from nstjax.modules import Encoder
 from nstjax.modules.generator import Generator, is_per_style
 from nstjax.ops import resample
 from nstjax.picture import Canvas
-from nstjax.train.data import Sampler
 from nstjax.train.optimizers import make_optimizer
 from nstjax.train.plan import Batch, Groups, Phase, Plan, Stage, Terms, Tree
+
+if TYPE_CHECKING:  # Painting imports this file too, and need not wait for Grain.
+    from nstjax.train.data import Sampler
 
 GENERATOR, FROZEN = "generator", "frozen"
 
@@ -45,7 +47,7 @@ class Lesson:
     styles: Sequence[Canvas]
     known: int
     encoder: Encoder
-    sampler: Sampler
+    sampler: "Sampler"
     train_first: Callable[[str, Plan, int], Groups]
 
     @functools.cached_property
