@@ -21,21 +21,24 @@ from nstjax.train.sources import open_source
 
 OPTIONS = TrainOptions(batch=16, size=256)
 SECONDS = 4
+COPIES = 1000  # Grain shuffles a handful of files far more slowly than a data set.
 
 
-def rate(content: str | Path, cores: set[int]) -> float:
+def measure(content: str | Path, cores: set[int]) -> float:
     os.sched_setaffinity(0, cores)  # The loader's threads start later, and inherit it.
     sampler, began = Sampler(open_source(content), OPTIONS), time.perf_counter()
     with sampler.batches(range(10**6), lambda _: OPTIONS.size, np.arange(OPTIONS.batch)) as batches:
         for count, _ in enumerate(batches, 1):
             if (elapsed := time.perf_counter() - began) > SECONDS:
-                return count * OPTIONS.batch / elapsed
-    raise AssertionError("the batches ran out")
+                rate = count * OPTIONS.batch / elapsed
+                break
+    time.sleep(2)  # The threads finish the batches that they have begun.
+    return rate
 
 
 def report(label: str, content: str | Path) -> None:
     cores = os.sched_getaffinity(0)
-    one, every = rate(content, {min(cores)}), rate(content, cores)
+    one, every = measure(content, {min(cores)}), measure(content, cores)
     print(f"{label}: {one:.0f} a second on one core, {every:.0f} on {len(cores)}")
 
 
@@ -46,6 +49,8 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             for path in (ROOT / "docs/examples").glob("*.jpg"):
                 Image.open(path).resize(size).save(Path(folder, path.name), quality=95)
+                for copy in range(COPIES):
+                    Path(folder, f"{copy}{path.name}").hardlink_to(Path(folder, path.name))
             report("{}x{} JPEG".format(*size), folder)
 
 

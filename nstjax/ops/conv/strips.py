@@ -89,6 +89,8 @@ class Strips:
         if self.count == 1:
             return compute(jnp.int32(0))
         compute = jax.jit(compute)
+        # Else the filler is made from what `after` was made from, which then cannot be reused.
+        after = lax.optimization_barrier(after)
 
         def allocate(strip: jax.ShapeDtypeStruct) -> Array:
             # XLA would create constant buffers for all layers at once, and hold them to the end.
