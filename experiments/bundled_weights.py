@@ -43,7 +43,7 @@ RECIPES = {
     "texture-net": Recipe(("kandinsky",), 1200),
     "texture-net-v2": Recipe(("hokusai",), 1600),
     "mgan": Recipe(("picabia",), 2500),
-    "stylebank": Recipe(("munch", "picabia", "piranesi"), 2500),
+    "stylebank": Recipe(("munch", "picabia", "piranesi"), 2000),
     "diversified": Recipe(("hokusai", "kandinsky", "van-gogh"), 2500),
     "msgnet": Recipe(("munch", "picabia", "van-gogh"), 2500),
 }

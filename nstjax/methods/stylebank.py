@@ -79,7 +79,10 @@ TRAINABLE = Trainable(
                 "tv_weight": 10,
             }
         ),
-        "compact": StyleBankOptions(**shared.COMPACT, width=16, bank_side=5).changed(_SMOOTH),
+        "compact": StyleBankOptions(**shared.COMPACT, width=24, bank_side=5).changed(
+            # With no norms, the usual rate kills half of the decoder's channels.
+            _SMOOTH | {"learning_rate": 2.5e-3, "content_weight": 0.7}
+        ),
         "tiny": StyleBankOptions(**shared.TINY, width=4).changed(_SMOOTH),
     },
     plan,
