@@ -1,13 +1,11 @@
 """A model on disk: one safetensors file, with a JSON header that says what it is. Free of JAX."""
 
-import contextlib
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pydantic
-import safetensors
 
 from nstjax.errors import InputError
 from nstjax.files.atomic import write_atomically
@@ -20,6 +18,7 @@ RUN_MODEL = "model.safetensors"
 
 _BUNDLED = Path(__file__).parents[1] / "weights"
 _KEY = "nstjax"
+_MOST_BYTES = 100_000_000  # Of a header, as in safetensors.
 
 
 class Style(pydantic.BaseModel, frozen=True):
@@ -53,13 +52,36 @@ def model_file(path: str | Path) -> Path:
 
 
 def read_header(path: Path) -> Header:
-    with _opened(path) as file:
-        return _header(file, path)
+    """Without the library, whose reader imports NumPy: `nstjax methods` would wait for that."""
+    if not path.is_file():
+        raise InputError(f"{path}: no such model file or run folder")
+    try:
+        with path.open("rb") as file:
+            length = int.from_bytes(file.read(8), "little")
+            fields = json.loads(
+                json.loads(file.read(min(length, _MOST_BYTES)))["__metadata__"][_KEY]
+            )
+        version = int(fields["nstjax_model"])
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+    except (ValueError, TypeError, KeyError, RecursionError):
+        raise InputError(f"{path}: not an nstjax model; 'nstjax import' converts others") from None
+    if version > FORMAT_VERSION:
+        raise InputError(f"{path}: the model has format {version}; upgrade nstjax to read it")
+    try:
+        return Header.model_validate(fields)
+    except pydantic.ValidationError as error:
+        raise InputError(f"{path}: its header is damaged at {error.errors()[0]['loc']}") from None
 
 
 def read_model(path: Path) -> tuple[Header, dict[str, "np.ndarray"]]:
-    with _opened(path) as file:
-        return _header(file, path), {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+    import safetensors.numpy
+
+    header = read_header(path)
+    try:
+        return header, safetensors.numpy.load_file(path)
+    except (OSError, TypeError, safetensors.SafetensorError) as error:
+        raise InputError(f"{path}: not a whole safetensors file ({error})") from error
 
 
 def write_model(path: Path, header: Header, tensors: Mapping[str, "np.ndarray"]) -> None:
@@ -71,30 +93,3 @@ def write_model(path: Path, header: Header, tensors: Mapping[str, "np.ndarray"])
         write_atomically(path, safetensors.numpy.save(in_order, {_KEY: header.model_dump_json()}))
     except OSError as error:
         raise InputError(f"{path}: cannot be written: {error.strerror}") from error
-
-
-@contextlib.contextmanager
-def _opened(path: Path) -> Iterator[Any]:
-    if not path.is_file():
-        raise InputError(f"{path}: no such model file or run folder")
-    try:
-        with safetensors.safe_open(path, "numpy") as file:
-            yield file
-    except (OSError, TypeError, safetensors.SafetensorError) as error:
-        raise InputError(
-            f"{path}: not a whole safetensors file ({error}); 'nstjax import' converts PyTorch's"
-        ) from error
-
-
-def _header(file: Any, path: Path) -> Header:
-    try:
-        fields = json.loads((file.metadata() or {})[_KEY])
-        version = int(fields["nstjax_model"])
-    except (ValueError, TypeError, KeyError):
-        raise InputError(f"{path}: not an nstjax model; 'nstjax import' converts others") from None
-    if version > FORMAT_VERSION:
-        raise InputError(f"{path}: the model has format {version}; upgrade nstjax to read it")
-    try:
-        return Header.model_validate(fields)
-    except pydantic.ValidationError as error:
-        raise InputError(f"{path}: its header is damaged at {error.errors()[0]['loc']}") from None

@@ -5,6 +5,7 @@ from PIL import Image, ImageOps
 
 import nstjax
 from nstjax.methods import METHODS
+from nstjax.methods.feedforward.options import PerceptualOptions
 from tests.networks.test_every_method import NETWORKS
 from tests.support import EXAMPLES, SHARED
 
@@ -21,12 +22,14 @@ def coarse_light(image):
 def test_a_bundled_model_paints_and_has_a_card(method):
     model = nstjax.load(method)
     assert list(model.styles) == METHODS[method].styles
+    # An unpainted photo has no content loss, so all recipes are judged at one content weight.
+    surplus = 1 - PerceptualOptions().content_weight / model.header.recipe["content_weight"]
     for name in model.styles:
         painted = np.asarray(model.run(PHOTO, model.encode_style(name), tuned=False))
         assert np.abs(painted - PHOTO).mean() > 0.05
         assert np.corrcoef(coarse_light(painted), coarse_light(PHOTO))[0, 1] > 0.6
         losses = model.card["held_out"]["losses"][name]
-        assert losses["total"] < 0.6 * losses["unpainted total"]
+        assert losses["total"] - surplus * losses["content"] < 0.6 * losses["unpainted total"]
     assert model.card["terms"]
     assert model.header.recipe["exclude"] == ["coco_*"]
     assert "/" not in str(model.header.recipe | {"terms": ""})
@@ -45,11 +48,12 @@ def test_bundled_models_are_small_and_in_float16():
 @pytest.mark.parametrize("method", ["cin", "stylebank", "diversified", "msgnet"])
 def test_each_style_has_the_colours_of_its_own_painting(method):
     def colors(pixels):
-        return np.percentile(np.reshape(pixels, (-1, 3)), [15, 50, 85], axis=0)
+        counts, _ = np.histogramdd(np.reshape(pixels, (-1, 3)), 8, [(0, 1)] * 3)
+        return np.sqrt(counts / counts.sum()).ravel()
 
     model = nstjax.load(method)
     files = [SHARED / "data/showcase/styles" / f"{name}.jpg" for name in model.styles]
     palettes = np.array([colors(np.asarray(Image.open(file)) / 255) for file in files])
     for index, file in enumerate(files):
         painted = colors(model.run(PHOTO, model.encode_style(file), tuned=False))
-        assert np.square(palettes - painted).sum((1, 2)).argmin() == index
+        assert np.square(palettes - painted).sum(1).argmin() == index
