@@ -45,7 +45,7 @@ RECIPES = {
     "mgan": Recipe(("picabia",), 2500),
     "stylebank": Recipe(("munch", "picabia", "piranesi"), 2000),
     "diversified": Recipe(("hokusai", "kandinsky", "van-gogh"), 2500),
-    "msgnet": Recipe(("munch", "picabia", "van-gogh"), 2500),
+    "msgnet": Recipe(("munch", "picabia", "van-gogh"), 4000),
 }
 
 

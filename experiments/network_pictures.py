@@ -2,7 +2,7 @@
 
     python -m experiments.network_pictures SHOWCASE
 
-SHOWCASE holds content/ and styles/. It takes about two minutes on two cores.
+SHOWCASE holds content/ and styles/. It takes under a minute on two cores.
 """
 
 import sys
