@@ -9,6 +9,7 @@ import pydantic
 
 from nstjax.errors import InputError
 from nstjax.files.atomic import write_atomically
+from nstjax.files.versioned import validated
 
 if TYPE_CHECKING:
     import numpy as np
@@ -66,12 +67,7 @@ def read_header(path: Path) -> Header:
         raise InputError(f"{path}: {error.strerror}") from error
     except (ValueError, TypeError, KeyError, RecursionError):
         raise InputError(f"{path}: not an nstjax model; 'nstjax import' converts others") from None
-    if version > FORMAT_VERSION:
-        raise InputError(f"{path}: the model has format {version}; upgrade nstjax to read it")
-    try:
-        return Header.model_validate(fields)
-    except pydantic.ValidationError as error:
-        raise InputError(f"{path}: its header is damaged at {error.errors()[0]['loc']}") from None
+    return validated(Header, fields, version, FORMAT_VERSION, path, "header")
 
 
 def read_model(path: Path) -> tuple[Header, dict[str, "np.ndarray"]]:

@@ -11,6 +11,7 @@ from PIL import ExifTags
 
 from nstjax.errors import InputError
 from nstjax.files.reading import open_image
+from nstjax.files.versioned import validated
 
 FORMAT_VERSION = 1
 
@@ -60,9 +61,4 @@ def read_recipe(path: Path) -> Recipe:
         version = int(fields["nstjax_recipe"])
     except (ValueError, TypeError, KeyError):
         raise InputError(f"{path}: holds no nstjax recipe (editors often remove it)") from None
-    if version > FORMAT_VERSION:
-        raise InputError(f"{path}: its recipe has format {version}; upgrade nstjax to read it")
-    try:
-        return Recipe.model_validate(fields)
-    except pydantic.ValidationError as error:
-        raise InputError(f"{path}: its recipe is damaged at {error.errors()[0]['loc']}") from None
+    return validated(Recipe, fields, version, FORMAT_VERSION, path, "recipe")
