@@ -2,9 +2,11 @@
 
     python -m experiments.bundled_weights --data DATA --runs runs [--minutes N] [--only METHOD ...]
 
-DATA holds photos/, showcase/styles/ and showcase/content/. Each model takes its recipe's steps or,
-with --minutes, its share of that time. The same command continues. Further flags go to
-`nstjax train`: with no network give `--encoder FILE`, and on a GPU `--batch 16 --size 256`.
+DATA holds photos/, paintings/, showcase/styles/ and showcase/content/. Each model takes its
+recipe's steps or, with --minutes, its share of that time. The same command continues. Further flags
+go to `nstjax train`: with no network give `--encoder FILE`; on a GPU `--batch 16 --size 256`.
+The other methods of any style but `fast` start from the bundled `wct`. `zmnet` needs the extra
+`words`, unless titles.safetensors is in the folder of runs already.
 """
 
 import argparse
@@ -24,10 +26,17 @@ TERMS = (
     "development set (Flickr, CC BY 2.0), Cloudinary's CID22 and Celebi and Perez-Delgado's CQ100 "
     "(CC BY-SA 4.0), CLIC 2025 (Unsplash License) and the Kodak suite."
 )
+PAINTINGS = (
+    "The paintings' scans are mostly WikiArt's, which offers them for non-commercial research, and "
+    "the Art Institute of Chicago's (CC0)."
+)
 
 
 class Recipe(NamedTuple):
-    """Styles go by the start of their file's name. `share` is of a time budget."""
+    """Styles go by the start of their file's name; none are all the paintings.
+
+    `share` is of a time budget.
+    """
 
     styles: tuple[str, ...]
     steps: int
@@ -36,6 +45,15 @@ class Recipe(NamedTuple):
 
 
 RECIPES = {
+    "fast": Recipe((), 9000, 8),
+    "wct": Recipe((), 1500, 2, "--distil-steps 4000"),
+    "adain": Recipe((), 2500),
+    "style-swap": Recipe((), 800),
+    "avatar": Recipe((), 1000),
+    "din": Recipe((), 2000),
+    "meta": Recipe((), 2000),
+    "zmnet": Recipe((), 2000, 1, "--embedding 384"),
+    "linear": Recipe((), 1500),
     "cin": Recipe(
         ("",), 16_500, 8, "--decay-steps 600 --small-size 96 --small-steps 14000 --size 160"
     ),
@@ -52,11 +70,19 @@ RECIPES = {
 def command(method: str, data: Path, run: Path) -> list[str]:
     recipe, showcase = RECIPES[method], data / "showcase"
     styles = [path for name in recipe.styles for path in sorted(showcase.glob(f"styles/{name}*"))]
+    styles, terms = (styles, TERMS) if styles else ([data / "paintings"], f"{TERMS} {PAINTINGS}")
     words = [
-        *("train", method, "--run", run, "--steps", recipe.steps, "--terms", TERMS),
+        *("train", method, "--run", run, "--steps", recipe.steps, "--terms", terms),
         *("--content", data / "photos", "--exclude", "coco_*", "--held-out", showcase / "content"),
         *("--style", *styles, *recipe.flags.split()),
     ]
+    if method == "zmnet":
+        if not (titles := run.parent / "titles.safetensors").exists():
+            from experiments.title_embeddings import save_titles
+
+            run.parent.mkdir(parents=True, exist_ok=True)
+            save_titles(data / "paintings", titles)
+        words += ["--embeddings", titles]
     return [sys.executable, "-m", "nstjax", *map(str, words)]
 
 

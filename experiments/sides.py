@@ -8,6 +8,9 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 ROOT = Path(__file__).parents[1]
 CPU_ONLY = {**os.environ, "JAX_PLATFORMS": "cpu", "CUDA_VISIBLE_DEVICES": ""}
@@ -45,3 +48,54 @@ def peak_megabytes() -> float:
     """Linux's figure for this program alone: `getrusage` would include the parent's peak."""
     status = dict(line.split(":", 1) for line in Path("/proc/self/status").read_text().splitlines())
     return int(status["VmHWM"].split()[0]) * 1024 / 1e6
+
+
+class Side:
+    """`prepare` names a file of images and does the work once; `time` does it again."""
+
+    def __init__(self, folder: Path, task: str, name: str) -> None:
+        self.folder, self.task, self.name = folder, task, name
+
+    def start(self, images: np.ndarray) -> Any:
+        raise NotImplementedError
+
+    def prepare(self, file: str) -> dict:
+        def first() -> None:
+            self.work = self.start(np.load(self.folder / file))
+            self.result = self.work()
+
+        elapsed = seconds(first)
+        np.save(self.folder / f"{self.name}.npy", self.as_array(self.result))
+        return {"seconds": elapsed}
+
+    def time(self) -> dict:
+        return {"seconds": seconds(self.work), "megabytes": peak_megabytes()}
+
+    def as_array(self, result: Any) -> np.ndarray:
+        return np.asarray(result)
+
+
+def pytorch_layout(name: str) -> Any:
+    import torch
+
+    return torch.channels_last if "channels_last" in name else torch.contiguous_format
+
+
+def pytorch_call(side: Side, network: Any, *inputs: Any) -> Callable[[], Any]:
+    """Inference, in the way that the side is named after."""
+    import torch
+
+    torch.set_grad_enabled(False)
+    network = network.eval().to(memory_format=pytorch_layout(side.name))
+    if side.name == "onnxruntime":
+        import onnxruntime
+
+        path, feed = side.folder / "peer.onnx", {f"x{n}": x.numpy() for n, x in enumerate(inputs)}
+        torch.onnx.export(network, inputs, path, input_names=list(feed), dynamo=False)
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = len(os.sched_getaffinity(0))
+        session = onnxruntime.InferenceSession(path, options)
+        return lambda: torch.from_numpy(session.run(None, feed)[0])
+    if side.name.startswith("compile"):
+        network = torch.compile(network, dynamic=False, options={"freezing": True})
+    return lambda: network(*inputs)

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from nstjax.files.vgg import load_vgg
     from nstjax.jobs.api import stylize
     from nstjax.jobs.convert import import_model
+    from nstjax.jobs.encode import encode
     from nstjax.jobs.models import init, load, save
     from nstjax.jobs.replay import replay
     from nstjax.jobs.train import make_plan, train_model
@@ -19,6 +20,7 @@ __all__ = [
     "Interrupted",
     "NstjaxError",
     "Stopped",
+    "encode",
     "import_model",
     "init",
     "load",
@@ -31,6 +33,7 @@ __all__ = [
 ]
 
 _HOMES = {
+    "encode": "jobs.encode",
     "import_model": "jobs.convert",
     "init": "jobs.models",
     "load": "jobs.models",

@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,9 @@ from PIL import Image
 
 Size = tuple[int, int]
 """Height and width."""
+
+_SMALLEST_SIDE = 32
+_BAND_PIXELS = 1 << 18
 
 
 class Canvas(NamedTuple):
@@ -45,19 +49,28 @@ class Picture:
         top, left = (int(side * share) for side in self.size)
         return Picture(self.pixels[top : self.size[0] - top, left : self.size[1] - left], self.name)
 
+    def light_canvas(self, size: Size | None = None) -> Canvas:
+        """As `canvas`, but with the picture's own pixels, of any type, where nothing changes."""
+        if self.has_alpha or size not in (None, self.size):
+            return self.canvas(size)
+        return Canvas(self.pixels, None)
+
     def canvas(self, size: Size | None = None) -> Canvas:
         """Resized with antialiasing, in such a way that hidden colours have no effect."""
         size = size or self.size
-        planes = (to_float(self.pixels[..., c]) for c in range(3))
-        if not self.has_alpha:
-            return Canvas(np.dstack([_resize(plane, size) for plane in planes]).clip(0, 1), None)
-        source_alpha = to_float(self.pixels[..., 3])
-        weighted = np.dstack([_resize(plane * source_alpha, size) for plane in planes])
-        alpha = _resize(source_alpha, size)
-        visible = alpha > 1e-3
-        mean = weighted[visible].sum(0) / max(alpha[visible].sum(), 1e-3)
-        rgb = np.where(visible[..., None], weighted / np.maximum(alpha, 1e-3)[..., None], mean)
-        return Canvas(rgb.clip(0, 1).astype(np.float32), alpha.clip(0, 1))
+        source_alpha = to_float(self.pixels[..., 3]) if self.has_alpha else None
+        alpha = None if source_alpha is None else _resize(source_alpha, size)
+        rgb = np.empty((*size, 3), np.float32)
+        for channel in range(3):  # One at a time, as the picture may be huge.
+            plane = to_float(self.pixels[..., channel])
+            if alpha is None:
+                plane = _resize(plane, size)
+            else:
+                plane, visible = _resize(plane * source_alpha, size), alpha > 1e-3
+                mean = plane[visible].sum() / max(alpha[visible].sum(), 1e-3)
+                plane = np.where(visible, plane / np.maximum(alpha, 1e-3), mean)
+            np.clip(plane, 0, 1, out=rgb[..., channel])
+        return Canvas(rgb, None if alpha is None else alpha.clip(0, 1))
 
     def mask(self, size: Size) -> np.ndarray:
         """How much each pixel is selected: its brightness times its opacity."""
@@ -69,11 +82,23 @@ class Picture:
 
 def to_float(samples: np.ndarray) -> np.ndarray:
     scale = np.iinfo(samples.dtype).max if samples.dtype.kind == "u" else 1
-    return samples.astype(np.float32) / np.float32(scale)
+    return np.divide(samples, scale, dtype=np.float32)
+
+
+def bands(size: tuple[int, ...]) -> Iterator[slice]:
+    """Runs of rows that are small enough for arithmetic on a huge picture to need little memory."""
+    rows = max(1, _BAND_PIXELS // size[1])
+    return (slice(top, top + rows) for top in range(0, size[0], rows))
 
 
 def scaled(size: Size, factor: float) -> Size:
     return max(1, round(size[0] * factor)), max(1, round(size[1] * factor))
+
+
+def fitting(size: tuple[int, ...], multiple: int) -> Size:
+    """The next size that a network can take, if its sides must divide by `multiple`."""
+    height, width = (math.ceil(max(side, _SMALLEST_SIDE) / multiple) * multiple for side in size)
+    return height, width
 
 
 def scaled_to_area(size: Size, pixels: float) -> Size:
@@ -83,4 +108,6 @@ def scaled_to_area(size: Size, pixels: float) -> Size:
 def _resize(
     plane: np.ndarray, size: Size, method: Image.Resampling = Image.Resampling.LANCZOS
 ) -> np.ndarray:
+    if plane.shape == size:
+        return plane
     return np.asarray(Image.fromarray(plane).resize(size[::-1], method))

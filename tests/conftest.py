@@ -60,7 +60,7 @@ def seeded_encoder(tmp_path_factory):
 def quick(seeded_encoder):
     """Options under which `gatys` compiles and runs in a second or two, with no download."""
     layers = {"style_layers": ["relu1_1"], "content_layers": ["relu1_2"]}
-    return {"encoder": seeded_encoder, "steps": 6, **layers}
+    return {"method": "gatys", "encoder": seeded_encoder, "steps": 6, **layers}
 
 
 @pytest.fixture(scope="session")

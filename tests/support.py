@@ -1,3 +1,4 @@
+import contextlib
 import json
 import sys
 from pathlib import Path
@@ -60,3 +61,19 @@ def flags(options):
         values = value if isinstance(value, list) else [value]
         words += ["--" + name.replace("_", "-"), *map(str, values)]
     return words
+
+
+@contextlib.contextmanager
+def compilations():
+    """A list that gets an entry for each program that is compiled, or fetched from the cache."""
+    events = []
+
+    def note(event, *_, **__):
+        if event.endswith("backend_compile_duration"):
+            events.append(event)
+
+    jax.monitoring.register_event_duration_secs_listener(note)
+    try:
+        yield events
+    finally:
+        jax.monitoring.unregister_event_duration_listener(note)

@@ -55,7 +55,15 @@ def test_methods_as_json(capsys):
     [
         ("missing.jpg painting.png -o out.png", "missing.jpg: No such file"),
         ("photo.png notes.png -o out.png", "notes.png: not a picture"),
-        ("photo.png . -o out.png", "is a folder"),
+        ("photo.png painting.png -o out.png --masks .", "is a folder"),
+        ("photo.png . -o out.png --style-masks photo.png", "is a folder"),
+        ("photo.png painting.png -o out.png --style-masks photo.png photo.png", "--style-masks"),
+        ("photo.png painting.png -o out.png --steps 3", "--method"),
+        ("photo.png painting.png -o out.png --preset reference", "--method"),
+        ("photo.png painting.png -o out.png --size 60000", "fits"),
+        ("photo.png painting.png -o out.png --tile 128", "at least 512"),
+        ("photo.png painting.png -o out.png --method wct --levels 6", "--levels"),
+        ("photo.png -o out.png --method gatys", "STYLE"),
         ("photo.png -o out.png", "STYLE"),
         ("photo.png painting.png", "--output"),
         ("photo.png painting.png -o nowhere/out.png", "nowhere"),
@@ -64,7 +72,10 @@ def test_methods_as_json(capsys):
         ("photo.png painting.png -o ./painting.png --overwrite", "also an input"),
         ("photo.png painting.png -o out.jpg --bit-depth 16", "--bit-depth"),
         *(
-            (f"photo.png painting.png -o out.png {option}", named or option.split()[0])
+            (
+                f"photo.png painting.png -o out.png --method gatys {option}",
+                named or option.split()[0],
+            )
             for option, named in {
                 "--method magic": "choose from gatys",
                 "--preset huge": "reference",
@@ -102,7 +113,7 @@ def test_refusals_are_one_line_and_write_nothing(folder, capsys, monkeypatch, wo
 def test_offline_without_weights_is_refused(pair, tmp_path):
     offline = {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "empty")}
     environment = {k: v for k, v in os.environ.items() if not k.startswith("HF_")} | offline
-    command = [*COMMAND, "stylize", *pair, "-o", tmp_path / "out.png"]
+    command = [*COMMAND, "stylize", *pair, "--method", "gatys", "-o", tmp_path / "out.png"]
     done = subprocess.run(command, capture_output=True, text=True, env=environment)
     (line,) = done.stderr.splitlines()
     assert done.returncode == 2

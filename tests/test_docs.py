@@ -7,7 +7,9 @@ from nstjax.options import flag
 from tests.support import ROOT
 
 
+@pytest.mark.slow
 @pytest.mark.pretrained
+@pytest.mark.usefixtures("quick_compiling")
 def test_the_python_examples_run(monkeypatch):
     monkeypatch.chdir(ROOT)
     examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
@@ -17,7 +19,8 @@ def test_the_python_examples_run(monkeypatch):
 
 def test_every_option_is_documented():
     for method in METHODS.values():
-        pages = ("networks", "training") if method.trainable else (method.name,)
+        own = "any-style" if method.family == "any style" else "networks"
+        pages = (own, "training") if method.trainable else (method.name,)
         text = "".join((ROOT / "docs" / f"{page}.md").read_text() for page in pages)
         options = [*method.presets["default"]]
         options += method.training().preset("compact") if method.trainable else []

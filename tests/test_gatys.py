@@ -22,7 +22,8 @@ LEFT = np.tile(np.arange(56) < 28, (48, 1))
 
 def loss_of(image, options, content=CONTENT, style=STYLE):
     inputs = Inputs(Picture(content, ""), (Picture(style, ""),), (1.0,), ())
-    painter = GatysPainter(find_method("gatys").configure("default", options))
+    changes = {name: value for name, value in options.items() if name != "method"}
+    painter = GatysPainter(find_method("gatys").configure("default", changes))
     objective = painter.objective(inputs, image.shape[:2])
     return jax.jit(lambda objective, x: sum(objective.terms(x).values()))(objective, image)
 
@@ -57,7 +58,7 @@ def test_the_loss_falls(quick, options):
 def test_the_defaults_paint_the_style_and_keep_the_content():
     paths = EXAMPLES / "rocket.jpg", EXAMPLES / "starry_night.jpg"
     photo, painting = (np.asarray(Image.open(path).resize((96, 64))) / 255 for path in paths)
-    result = nstjax.stylize(photo, painting, steps=25)
+    result = nstjax.stylize(photo, painting, method="gatys", steps=25)
     sky = np.s_[4:24, 16:40]
     assert np.diff(result[sky], axis=1).std() > 5 * np.diff(photo[sky], axis=1).std()
     assert np.abs(result.mean((0, 1)) - painting.mean((0, 1))).max() < 0.06
@@ -138,7 +139,11 @@ def test_a_wholly_transparent_style_is_refused():
 
 def test_size_and_style_scale(quick):
     assert nstjax.stylize(picture(0, 338, 640), STYLE, size=99, strength=0).shape == (52, 99, 3)
-    assert nstjax.stylize(picture(0, 338, 640), STYLE, strength=0).shape == (270, 512, 3)
+    assert nstjax.stylize(picture(0, 338, 640), STYLE, method="gatys", strength=0).shape == (
+        270,
+        512,
+        3,
+    )
     assert controls.style_size(Picture(picture(0, 100, 400), ""), (50, 50), 2) == (50, 200)
 
 

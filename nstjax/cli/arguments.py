@@ -11,6 +11,7 @@ from nstjax.errors import InputError
 from nstjax.methods import DEFAULT_METHOD, DEFAULT_PRESET, METHODS, find_method
 
 _TRAINABLE = [name for name, method in METHODS.items() if method.trainable]
+_STYLE_MASKS = "which part of each style to use, in white"
 
 
 class _Parser(argparse.ArgumentParser):
@@ -27,6 +28,7 @@ def parse(argv: Sequence[str]) -> dict[str, Any]:
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, add_arguments, command, summary in (
         ("stylize", _stylize, commands.stylize, "paint a photo in a style"),
+        ("encode", _encode, commands.encode, "save a style's code, or invent one"),
         ("train", _train, commands.train, "train a network, or continue its run"),
         ("replay", _replay, commands.replay, "remake a result from its recipe"),
         ("import", _import, commands.import_model, "convert a PyTorch checkpoint"),
@@ -37,7 +39,11 @@ def parse(argv: Sequence[str]) -> dict[str, Any]:
         subparser.set_defaults(command=command)
         if name in argv[:1]:
             add_arguments(subparser, argv[1:])
-    return vars(parser.parse_args(argv))
+    arguments, unknown = parser.parse_known_args(argv)
+    if unknown:
+        hint = "; each --method has options of its own" if "stylize" in argv[:1] else ""
+        raise InputError(f"unrecognized arguments: {' '.join(unknown)}{hint}")
+    return vars(arguments)
 
 
 def _peek(argv: Sequence[str], **defaults: str | None) -> argparse.Namespace:
@@ -65,16 +71,29 @@ def _stylize(parser: argparse.ArgumentParser, argv: Sequence[str]) -> None:
     )
     add = parser.add_argument
     add("content", metavar="CONTENT", help="a picture, or a folder of them")
-    add("style", metavar="STYLE", nargs="*", help="pictures or trained names; several are blended")
+    add("style", metavar="STYLE", nargs="*", help="pictures, folders, codes or trained names")
     _saving(parser)
     add("--method", help=f"one of: {', '.join(METHODS)} (default: {DEFAULT_METHOD})")
     add("--weights", default=argparse.SUPPRESS, metavar="FILE|RUN", help="implies the method")
     add("--preset", default=DEFAULT_PRESET, help="see 'nstjax methods'")
     add("--masks", nargs="+", metavar="FILE", help="where each style goes, in white")
+    add("--style-masks", nargs="+", metavar="FILE", help=_STYLE_MASKS)
     add("--bit-depth", type=int, default=8, metavar="8|16", help="of PNG or TIFF")
     add("--devices", type=int, metavar="N", help="how many share a folder's pictures")
     _reading(parser)
     add_flags(parser, f"options of {method.name}, preset {chosen.preset}", defaults, "weights")
+
+
+def _encode(parser: argparse.ArgumentParser, argv: Sequence[str]) -> None:
+    add = parser.add_argument
+    add("style", metavar="STYLE", nargs="+", help="pictures, folders or codes; several are blended")
+    _saving(parser)
+    add("--method", help=f"one that takes any style (default: {DEFAULT_METHOD})")
+    add("--weights", metavar="FILE|RUN", help="implies the method")
+    add("--style-weights", nargs="+", metavar="X", help="each style's share")
+    add("--style-scale", default=1.0, metavar="X", help="size of the style's strokes")
+    add("--style-masks", nargs="+", metavar="FILE", help=_STYLE_MASKS)
+    add("--invent", type=int, metavar="SEED", help="a new style like these, in place of a blend")
 
 
 def _train(parser: argparse.ArgumentParser, argv: Sequence[str]) -> None:
@@ -104,7 +123,8 @@ def _replay(parser: argparse.ArgumentParser, argv: Sequence[str]) -> None:
 
 
 def _import(parser: argparse.ArgumentParser, argv: Sequence[str]) -> None:
-    parser.add_argument("checkpoint", metavar="FILE", help="of pytorch/examples, or of MSG-Net")
+    parser.add_argument("checkpoint", metavar="FILE", nargs="+", help="all of a model's files")
+    parser.add_argument("--method", help="adain or wct, where the files could be either's")
     parser.add_argument("--terms", help="credits and licence, for the model's card")
     _saving(parser)
 

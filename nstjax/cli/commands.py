@@ -18,6 +18,10 @@ def replay(**arguments: Any) -> None:
     _work("replay", **arguments)
 
 
+def encode(**arguments: Any) -> None:
+    nstjax.encode(**arguments)
+
+
 def train(**arguments: Any) -> None:
     from nstjax.runtime.memory import reuse_freed_memory
 

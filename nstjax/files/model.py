@@ -81,11 +81,17 @@ def read_model(path: Path) -> tuple[Header, dict[str, "np.ndarray"]]:
 
 
 def write_model(path: Path, header: Header, tensors: Mapping[str, "np.ndarray"]) -> None:
+    write_tensors(path, tensors, {_KEY: header.model_dump_json()})
+
+
+def write_tensors(
+    path: Path, tensors: Mapping[str, "np.ndarray"], metadata: dict[str, str]
+) -> None:
     import safetensors.numpy
 
     # safetensors writes an array's memory as it lies, whatever its strides.
     in_order = {name: tensor.copy("C") for name, tensor in tensors.items()}
     try:
-        write_atomically(path, safetensors.numpy.save(in_order, {_KEY: header.model_dump_json()}))
+        write_atomically(path, safetensors.numpy.save(in_order, metadata))
     except OSError as error:
         raise InputError(f"{path}: cannot be written: {error.strerror}") from error

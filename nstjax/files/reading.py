@@ -1,6 +1,7 @@
 """The one loader: a path, Pillow image or array becomes a `Picture`, as a viewer shows it."""
 
 import contextlib
+import dataclasses
 import io
 import os
 import re
@@ -27,6 +28,19 @@ Source = Any
 _FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "GIF", "BMP", "PPM", "JPEG2000")
 _HEADER_BYTES = 1 << 16
 _PNG_DEPTH_OFFSET = 24
+_MOST_WORKS = 16
+
+
+@dataclasses.dataclass(frozen=True)
+class Works:
+    """One style, shown in several pictures, or only where a mask is white."""
+
+    pictures: tuple[Source, ...]
+    mask: Source = None
+
+    @property
+    def masks(self) -> tuple[Source, ...]:
+        return () if self.mask is None else (self.mask,)
 
 
 def is_path(source: Source) -> bool:
@@ -52,11 +66,32 @@ def load_picture(source: Source, role: str = "image", at_least: int | None = Non
     return _from_array(np.asarray(source), role)
 
 
-def load_style(source: Source) -> Picture:
+def load_style(source: Source, mask: Source = None) -> Picture:
+    """What a mask leaves out becomes transparent."""
     style = load_picture(source, "style")
     if style.has_alpha and not style.pixels[..., 3].any():
         raise InputError(f"{style.name}: is wholly transparent, and so has no style")
-    return style
+    if mask is None:
+        return style
+    selection = load_picture(mask, "style mask")
+    alpha = selection.mask(style.size) * (to_float(style.pixels[..., 3]) if style.has_alpha else 1)
+    if not alpha.any():
+        raise InputError(f"{selection.name}: selects none of {style.name}; white marks what to use")
+    return Picture(np.dstack([to_float(style.pixels[..., :3]), alpha]), style.name)
+
+
+def works_of(source: Source, mask: Source = None) -> Works:
+    """A folder stands for the pictures in it. Of very many, an even sample is used."""
+    if isinstance(source, Works):
+        return source
+    if not is_folder(source):
+        return Works((source,), mask)
+    if not (paths := pictures_in(Path(source))):
+        raise InputError(f"{source}: holds no pictures")
+    if mask is not None:
+        raise InputError(f"{source}: is a folder, which --style-masks cannot mask")
+    count = min(len(paths), _MOST_WORKS)
+    return Works(tuple(paths[index * len(paths) // count] for index in range(count)))
 
 
 def decode_picture(data: bytes, name: str, at_least: int | None = None) -> Picture:
@@ -189,11 +224,11 @@ def _from_array(array: np.ndarray, name: str) -> Picture:
     if array.dtype not in (np.uint8, np.uint16):
         if array.dtype.kind != "b" and "float" not in array.dtype.name:
             raise InputError(f"{name}: expected uint8, uint16 or floats, not {array.dtype}")
-        array = array.astype(np.float32)
+        array = array.astype(np.float32, copy=False)
+        low, high = array.min(), array.max()
         # A little overshoot is what resizing leaves; more means another convention.
-        if not (array.min() >= -0.25 and array.max() <= 1.25):
-            low, high = array.min(), array.max()
+        if not (low >= -0.25 and high <= 1.25):
             raise InputError(f"{name}: floats must run from 0 to 1, not from {low:g} to {high:g}")
-        array = array.clip(0, 1)
+        array = array.clip(0, 1) if low < 0 or high > 1 else array
     colors, alpha = _split_alpha(array)
     return Picture(_as_rgb(colors) if alpha is None else np.dstack([_as_rgb(colors), alpha]), name)

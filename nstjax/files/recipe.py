@@ -32,6 +32,13 @@ class Fingerprint(pydantic.BaseModel, frozen=True):
         return next((path for path in sized if self.of(path) == self), None)
 
 
+class StyleFiles(pydantic.BaseModel, frozen=True):
+    """A style of several pictures, or with a mask. What was not a file is None."""
+
+    pictures: list[Fingerprint | None]
+    masks: list[Fingerprint | None]
+
+
 class Recipe(pydantic.BaseModel, frozen=True):
     """An input that was not a file has no fingerprint, but a trained style has its name.
 
@@ -42,7 +49,7 @@ class Recipe(pydantic.BaseModel, frozen=True):
     method: str
     options: dict[str, Any]
     content: Fingerprint | None
-    styles: list[Fingerprint | str | int | None]
+    styles: list[Fingerprint | StyleFiles | str | int | None]
     masks: list[Fingerprint | None]
     files: dict[str, Fingerprint]
     stopped_after: pydantic.NonNegativeInt | None

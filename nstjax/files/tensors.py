@@ -10,14 +10,16 @@ import safetensors
 from nstjax.errors import InputError
 from nstjax.files import hub
 
-_PYTORCH_SUFFIXES = (".pth", ".pt", ".bin", ".model")
+PYTORCH_SUFFIXES = (".pth", ".pt", ".bin", ".model")
 
 
 def read_tensors(path: Path, prefix: str = "") -> tuple[hub.Tensors, dict[str, str]]:
     """The arrays whose names begin with `prefix`, and any metadata. No code in the file runs."""
     if not path.is_file():
         raise InputError(f"{path}: no such file")
-    if path.suffix.lower() in _PYTORCH_SUFFIXES:
+    if path.suffix.lower() == ".t7":
+        raise InputError(f"{path}: Lua Torch's files are not read; use a .pth conversion")
+    if path.suffix.lower() in PYTORCH_SUFFIXES:
         return _read_pytorch(path, prefix), {}
     try:
         return hub.read_safetensors(path, prefix)

@@ -16,6 +16,7 @@ from PIL import ExifTags, Image, PngImagePlugin
 from nstjax.errors import InputError
 from nstjax.files.atomic import write_atomically
 from nstjax.files.color import SRGB_PROFILE
+from nstjax.picture import bands
 
 _JPEG = {"format": "JPEG", "quality": 95, "subsampling": 0}
 _TIFF = {"format": "TIFF", "compression": "tiff_adobe_deflate"}
@@ -90,8 +91,10 @@ class Output:
                     f"{self.path}: no alpha in JPEG; the background is white", stacklevel=2
                 )
             pixels = 1 + (pixels[..., :3] - 1) * pixels[..., 3:]
-        samples = np.rint(pixels.clip(0, 1) * (2**self.bit_depth - 1))
-        data = self._encode(samples.astype(f"uint{self.bit_depth}"), description)
+        samples = np.empty(pixels.shape, f"uint{self.bit_depth}")
+        for rows in bands(pixels.shape):
+            samples[rows] = np.rint(pixels[rows].clip(0, 1) * (2**self.bit_depth - 1))
+        data = self._encode(samples, description)
         path = self.path
         while path.exists() and not self.overwrite:
             path = path.with_stem(f"{path.stem}-new")

@@ -1,6 +1,7 @@
 """`nstjax.stylize`: turns one picture, a batch or a folder into tasks."""
 
 import collections
+import itertools
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from nstjax.errors import InputError
-from nstjax.files.reading import Source, is_folder, pictures_in
+from nstjax.files.reading import Source, is_folder, pictures_in, works_of
 from nstjax.files.writing import Output
 from nstjax.jobs.stylize import Task, run_tasks
 from nstjax.methods import DEFAULT_PRESET, find_method
@@ -21,6 +22,7 @@ def stylize(
     method: str | None = None,
     preset: str = DEFAULT_PRESET,
     masks: Source | Sequence[Source] | None = None,
+    style_masks: Source | Sequence[Source] | None = None,
     output: str | Path | None = None,
     overwrite: bool = False,
     bit_depth: int = 8,
@@ -32,8 +34,9 @@ def stylize(
 
     Pictures are paths, Pillow images or arrays of height x width x channels, as uint8, uint16 or
     floats from 0 to 1. A list of styles is a blend or, with as many `masks`, a style per region.
-    A trained network's styles go by name, and `weights` implies the method. `options` are the
-    method's, as `nstjax stylize --help` lists them.
+    A folder is one artist's style, and `style_masks` say which part of each style to use. A trained
+    network's styles go by name, and `weights` implies the method. `options` are the method's, as
+    `nstjax stylize --help` lists them.
 
     A list of contents gives a list, and an array with a leading batch axis such an array; a style
     or mask with that axis is paired with it. A folder is painted into the folder `output`, and
@@ -41,8 +44,8 @@ def stylize(
     """
     chosen = find_method(method, options.get("weights"))
     settings = chosen.configure(preset, options)
-    styles, masks = _listed(style), _listed(masks)
-    for source in (*masks, *(() if chosen.trainable else styles)):
+    styles, masks = masked_styles(style, style_masks), _listed(masks)
+    for source in masks:
         if is_folder(source):
             raise InputError(f"{source}: is a folder; name the pictures in it")
 
@@ -74,10 +77,25 @@ def stylize(
     return np.stack(pictures) if _is_batch(content) else pictures if many else pictures[0]
 
 
+def masked_styles(styles: Any, masks: Any) -> list[Source]:
+    """Folders, and styles that have a mask, become `Works`."""
+    styles, masks = _listed(styles), _listed(masks)
+    if len(masks) not in (0, len(styles)):
+        raise InputError(
+            f"--style-masks: {len(masks)} given for {len(styles)} styles; give one for each"
+        )
+    return [
+        works_of(style, mask) if mask is not None or is_folder(style) else style
+        for style, mask in itertools.zip_longest(styles, masks)
+    ]
+
+
 def _listed(sources: Source | Sequence[Source] | None) -> list[Source]:
     if sources is None:
         return []
-    return list(sources) if isinstance(sources, list | tuple) else [sources]
+    return (
+        list(sources) if type(sources) in (list, tuple) else [sources]
+    )  # A code is a named tuple.
 
 
 def _is_batch(source: Source) -> bool:

@@ -9,6 +9,7 @@ import numpy as np
 from nstjax.errors import InputError
 from nstjax.files.model import Style
 from nstjax.methods import find_method, find_model
+from nstjax.methods.anystyle.options import AnyStyleDesign
 from nstjax.methods.feedforward.model import Model
 from nstjax.methods.feedforward.storage import load_model, new_model, save_model
 
@@ -32,7 +33,9 @@ def init(
     trainable = find_method(method).training()
     chosen = trainable.design_of(trainable.preset(preset)).changed(design, method)
     several = chosen.network(1).example_code() is not None
-    if styles is None:
+    if styles is None and isinstance(chosen, AnyStyleDesign):
+        styles = 0
+    elif styles is None:
         styles = _STYLES_BY_DEFAULT if several else int(chosen.needs_style)
     names = list(map(str, range(styles))) if isinstance(styles, int) else list(styles)
     chosen.check_styles(names, method)

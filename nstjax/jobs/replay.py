@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from nstjax.errors import InputError
-from nstjax.files.recipe import Fingerprint, read_recipe
+from nstjax.files.reading import Source, Works
+from nstjax.files.recipe import Fingerprint, StyleFiles, read_recipe
 from nstjax.files.writing import Output, file_id
 from nstjax.jobs import input_index
 from nstjax.jobs.stylize import Task, environment, run_tasks
@@ -37,6 +38,12 @@ def replay(
             "has moved or changed; name the file or its folder with --inputs"
         )
 
+    def style(stored: Fingerprint | StyleFiles | str | int | None) -> Source:
+        if isinstance(stored, StyleFiles):
+            pictures = tuple(locate("style", picture) for picture in stored.pictures)
+            return Works(pictures, *(locate("style mask", mask) for mask in stored.masks))
+        return stored if isinstance(stored, str | int) else locate("style", stored)
+
     method = find_method(recipe.method)
     places += [method.bundled] if method.bundled else []
     files = {name: locate(name, fingerprint) for name, fingerprint in recipe.files.items()}
@@ -47,7 +54,7 @@ def replay(
         target.check({file_id(result)})
     task = Task(
         locate("content", recipe.content),
-        [s if isinstance(s, str | int) else locate("style", s) for s in recipe.styles],
+        [style(stored) for stored in recipe.styles],
         [locate("mask", mask) for mask in recipe.masks],
         target,
         recipe.stopped_after,

@@ -4,7 +4,8 @@ import dataclasses
 import functools
 import logging
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,8 +13,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nstjax.errors import DivergenceError, InputError, Interrupted, NstjaxError
-from nstjax.files.reading import Source, is_path, load_picture
-from nstjax.files.recipe import Fingerprint, Recipe
+from nstjax.files.reading import Source, Works, is_path, load_picture
+from nstjax.files.recipe import Fingerprint, Recipe, StyleFiles
 from nstjax.files.writing import Output, file_id
 from nstjax.jobs import input_index
 from nstjax.jobs.progress import progress_bar, stop_requests
@@ -34,6 +35,12 @@ class Task(NamedTuple):
     output: Output | None = None
     limit: int | None = None
 
+    @property
+    def sources(self) -> Iterator[Source]:
+        yield from (self.content, *self.masks)
+        for style in self.styles:
+            yield from (*style.pictures, *style.masks) if isinstance(style, Works) else (style,)
+
 
 def run_tasks(
     tasks: Sequence[Task],
@@ -44,11 +51,11 @@ def run_tasks(
     keep_going: bool = False,
 ) -> list[np.ndarray]:
     """The pictures; or, with `keep_going`, none kept in memory, and failures raised at the end."""
-    sources = (source for task in tasks for source in (task.content, *task.styles, *task.masks))
+    sources = (source for task in tasks for source in task.sources)
     named = (value for _, value in options if isinstance(value, Path))
     files = {file_id(Path(source)) for source in (*sources, *named) if is_path(source)}
     for task in tasks:
-        _shares(task, options)
+        shares_of(task, options)
         if task.output:
             task.output.check(files)
     masks = _once_each(tasks, "masks", lambda source: load_picture(source, "mask"))
@@ -65,9 +72,9 @@ def run_tasks(
     ):
         job = _Job(method, options, painter, styles, masks, stop, advance)
 
-        def work(task: Task) -> np.ndarray | None:
+        def work(task: Task, turn: AbstractContextManager) -> np.ndarray | None:
             try:
-                picture = None if stop.is_set() else job.run(task)
+                picture = None if stop.is_set() else job.run(task, turn)
             except NstjaxError as error:
                 if not keep_going:
                     raise
@@ -104,17 +111,21 @@ class _Job:
         default_factory=lambda: functools.cache(input_index.remember)
     )
 
-    def run(self, task: Task) -> np.ndarray:
+    def run(self, task: Task, turn: AbstractContextManager) -> np.ndarray | None:
+        """Files are read and written outside the `turn` on the device, while it paints another."""
         styles = tuple(self.styles[id(source)] for source in task.styles)
         masks = tuple(self.masks[id(source)] for source in task.masks)
         content = load_picture(task.content, "content")
-        inputs = Inputs(content, styles, _shares(task, self.options), masks)
+        inputs = Inputs(content, styles, shares_of(task, self.options), masks)
         size = self._size(content)
         if task.output:
             task.output.check_size(size)
         # Made first, so that it describes the files as they were read.
         recipe = self._recipe(task, size, task.output) if task.output else None
-        picture, steps, error = self._paint(inputs, size, task.limit)
+        with turn:
+            if self.stop.is_set():
+                return None
+            picture, steps, error = self._paint(inputs, size, task.limit)
         if task.output and recipe and picture is not None:
             text = recipe.model_copy(update={"stopped_after": steps}).text()
             _log.info("Saved %s", task.output.write(picture, text))
@@ -162,13 +173,19 @@ class _Job:
             method=self.method.name,
             options=options,
             content=self._fingerprint(task.content),
-            styles=[s if _is_name(s) else self._fingerprint(s) for s in task.styles],
+            styles=[self._style(style) for style in task.styles],
             masks=[self._fingerprint(mask) for mask in task.masks],
             files={name: self.remember(path) for name, path in files.items()},
             stopped_after=None,
             bit_depth=output.bit_depth,
             made_with=environment(),
         )
+
+    def _style(self, style: Source) -> Any:
+        if not isinstance(style, Works):
+            return style if _is_name(style) else self._fingerprint(style)
+        pictures, masks = ([*map(self._fingerprint, x)] for x in (style.pictures, style.masks))
+        return StyleFiles(pictures=pictures, masks=masks)
 
     def _fingerprint(self, source: Source) -> Fingerprint | None:
         return self.remember(Path(source)) if is_path(source) else None
@@ -191,7 +208,7 @@ def _once_each(tasks: Sequence[Task], role: str, read: Callable[[Source], Any]) 
     return {key: read(source) for key, source in sources.items()}
 
 
-def _shares(task: Task, options: Controls) -> tuple[float, ...]:
+def shares_of(task: Task, options: Controls) -> tuple[float, ...]:
     count = len(task.styles) or min(len(task.masks), 1)  # A model's only style may go unnamed.
     weights = (1.0,) * count if options.style_weights is None else options.style_weights
     if len(weights) != count:

@@ -16,6 +16,7 @@ from nstjax.files.reading import Source
 from nstjax.files.vgg import load_vgg
 from nstjax.jobs.stylize import environment
 from nstjax.jobs.train_request import Request, read_request
+from nstjax.methods.anystyle.options import AnyStyleDesign
 from nstjax.methods.feedforward import review
 from nstjax.methods.feedforward.lesson import Lesson, variables_of
 from nstjax.methods.feedforward.model import Model
@@ -54,7 +55,7 @@ def train_model(
     if request.options.needs_content and not request.source:
         raise InputError("--content: name a folder of photos, or tfds:NAME")
     run_folder.check_config(run, request.config(), request.options)
-    sampler = Sampler(request.source, request.options)
+    sampler = request.sampler()
     sampler.check()
     photos = request.review_photos(sampler)
     layout = _layout(request, devices, coordinator, processes, rank)
@@ -65,15 +66,19 @@ def train_model(
 
 
 def make_plan(
-    method: str, style: Source | Sequence[Source] = (), preset: str = "compact", **options: Any
+    method: str,
+    style: Source | Sequence[Source] = (),
+    preset: str = "compact",
+    content: str | Path | None = None,
+    **options: Any,
 ) -> tuple[Plan, TrainOptions]:
     """A method's plan and its options, for `nstjax.train.step` in a loop of your own."""
 
     def refuse(name: str, *_: object) -> Groups:
         raise InputError(f"--{name}: takes a run of its own first; use train_model")
 
-    request = read_request(method, preset, options, None, style, None)
-    lesson = _lesson(request, _starting_model(request), Sampler(None, request.options), refuse)
+    request = read_request(method, preset, options, content, style, None)
+    lesson = _lesson(request, _starting_model(request), request.sampler(), refuse)
     return request.trainable.plan(lesson), request.options
 
 
@@ -97,6 +102,7 @@ class _Job:
         self._config = request.config()
         self._start = _starting_model(request)
         self._lesson = _lesson(request, self._start, trainer.sampler, self._train_first)
+        self._unnamed = request.review_styles(trainer.sampler)
 
     def run(self) -> Model:
         writes = jax.process_index() == 0
@@ -109,7 +115,7 @@ class _Job:
                 model = self._scored(model)
                 if writes:
                     save_model(model, trainer.folder / RUN_MODEL)
-        if skipped := len(trainer.sampler.damaged):
+        if skipped := trainer.sampler.skipped:
             _log.warning("skipped %d damaged pictures, named above", skipped)
         if writes:
             _log.info("Saved %s at step %d", trainer.folder / RUN_MODEL, model.card["steps"])
@@ -129,7 +135,7 @@ class _Job:
 
     def _publish(self, step: int, params: Groups, buffers: Tree) -> np.ndarray:
         model = self._model(step, params, buffers)
-        sheet = review.contact_sheet(model, self._photos, self._lesson.known)
+        sheet = review.contact_sheet(model, self._photos, self._codes(model))
         save_model(model, self._trainer.folder / RUN_MODEL)
         return sheet
 
@@ -146,12 +152,21 @@ class _Job:
             card["started_from"] = start.card
         variables = jax.device_put(variables_of(params, buffers))
         header = start.header.model_copy(update={"recipe": self._config, "card": card})
-        model = Model(header, start.design, variables.pop("params"), variables)
+        model = type(start)(header, start.design, variables.pop("params"), variables)
         return model.with_codes_of(self._request.canvases)
+
+    def _codes(self, model: Model) -> dict[str, Any]:
+        """Of the styles that samples and scores show."""
+        if self._unnamed:
+            return {name: model.encode_style(style.rgb) for name, style in self._unnamed.items()}
+        names = model.styles[self._lesson.known :]
+        return {name: model.encode_style(name) for name in names} or {"upscaling": None}
 
     def _scored(self, model: Model) -> Model:
         lesson, photos = self._lesson, self._photos
-        losses = review.held_out_losses(model, photos, lesson.perceptual, lesson.known)
+        if self._unnamed:
+            lesson = dataclasses.replace(lesson, styles=list(self._unnamed.values()))
+        losses = review.held_out_losses(model, photos, lesson.perceptual, self._codes(model))
         held_out = {"photos": len(photos), "side": photos.shape[1], "losses": losses}
         header = model.header.model_copy(update={"card": model.card | {"held_out": held_out}})
         return dataclasses.replace(model, header=header)
@@ -162,6 +177,8 @@ def _starting_model(request: Request) -> Model:
     if not options.weights:
         return new_model(request.method, trainable.design_of(options), request.styles, options.seed)
     trained = load_model(options.weights, trainable.design)
+    if isinstance(options, AnyStyleDesign):
+        return trained
     return restyled(trained, request.styles, keep=getattr(options, "add_styles", False))
 
 
@@ -180,4 +197,5 @@ def _lesson(request: Request, start: Model, sampler: Sampler, train_first: Any) 
         encoder,
         sampler,
         train_first,
+        request.painting_names,
     )

@@ -12,11 +12,12 @@ from nstjax.files.model import Style, model_file, read_header
 from nstjax.files.reading import Source, is_folder, is_path, load_style, pictures_in
 from nstjax.files.recipe import Fingerprint
 from nstjax.methods import find_method
+from nstjax.methods.anystyle.options import AnyStyleDesign
 from nstjax.methods.feedforward.lesson import Trainable
 from nstjax.options import flag
 from nstjax.picture import Canvas, scaled_to_area
 from nstjax.train.data import Sampler, square
-from nstjax.train.sources import PictureSource, open_source
+from nstjax.train.sources import PictureSource, open_pictures, open_source
 
 _MOST_STYLE_PIXELS = 2048**2
 _MOST_REVIEWED, _REVIEW_SIDE = 8, 256
@@ -32,6 +33,17 @@ class Request:
     styles: tuple[Style, ...]
     canvases: tuple[Canvas, ...]
     source: PictureSource | None
+    paintings: PictureSource | None = None
+    painting_names: tuple[str, ...] = ()
+
+    def sampler(self) -> Sampler:
+        options = self.options
+        if not self.paintings:
+            return Sampler(self.source, options)
+        own = {"size": options.style_size, "smallest_crop": 0.6 * options.style_crop}
+        own["seed"] = (options.seed + 2**31) % 2**32
+        paintings = Sampler(self.paintings, options.changed(own), None, options.style_crop)
+        return Sampler(self.source, options, paintings)
 
     def config(self) -> dict[str, Any]:
         """All that decides the run. Files appear by checksum, so may move, and stay private."""
@@ -40,11 +52,14 @@ class Request:
             for name, value in self.options
             if isinstance(value, Path) and name != "held_out"
         }
-        source = self.source and {"pictures": self.source.length, "listing": self.source.digest}
+        source, paintings = (
+            one and {"pictures": one.length, "listing": one.digest}
+            for one in (self.source, self.paintings)
+        )
         return {
             "method": self.method,
             "content": source,
-            "style": [style.model_dump() for style in self.styles],
+            "style": paintings or [style.model_dump() for style in self.styles],
             **self.options.model_dump(mode="json", exclude={"held_out"}),
             **files,
         }
@@ -59,6 +74,14 @@ class Request:
         else:
             photos = [sampler.example(number, side) for number in range(4)]
         return np.stack(photos) / np.float32(255)
+
+    def review_styles(self, sampler: Sampler) -> dict[str, Canvas]:
+        """What a network of any style is shown with: its first paintings, or else photos."""
+        if not isinstance(self.options, AnyStyleDesign):
+            return {}
+        side, source = min(_REVIEW_SIDE, self.options.view_size), sampler.paintings or sampler
+        examples = [source.example(number, side) / np.float32(255) for number in range(4)]
+        return {f"example {n}": Canvas(rgb, None) for n, rgb in enumerate(examples, 1)}
 
 
 def read_request(
@@ -80,8 +103,17 @@ def read_request(
         raise InputError(f"{options.encoder}: the encoder is neither a file nor vgg16 nor vgg19")
 
     styles = style if isinstance(style, list | tuple) else [] if style is None else [style]
-    sources = [path for source in styles for path in _expanded(source)]
+    any_style = isinstance(options, AnyStyleDesign)
+    sources = [path for source in styles for path in _expanded(source, nested=any_style)]
     names = [Path(s).stem if is_path(s) else f"style{n}" for n, s in enumerate(sources, 1)]
+    photos = (
+        open_source(content, options.exclude, run) if content and options.needs_content else None
+    )
+    if any_style:
+        if options.needs_style and not sources:
+            raise InputError(f"--style: {method} learns from paintings; name a folder of them")
+        paintings = open_pictures(sources, "--style") if sources else None
+        return Request(method, trainable, options, (), (), photos, paintings, tuple(names))
     options.check_styles(names, method)
     canvases = tuple(_canvas(source, options) for source in sources)
     checksums = [Fingerprint.of(Path(s)).sha256 if is_path(s) else None for s in sources]
@@ -91,7 +123,7 @@ def read_request(
         options,
         tuple(Style(name=name, sha256=sha) for name, sha in zip(names, checksums, strict=True)),
         canvases,
-        open_source(content, options.exclude, run) if content and options.needs_content else None,
+        photos,
     )
 
 
@@ -103,19 +135,19 @@ def _with_design_of(
         raise InputError(f"{weights}: is a model of {header.method}, not of {method}")
     if run and weights.resolve().parent == run.resolve():
         raise InputError(f"--weights {weights}: training would replace it; choose another --run")
-    asked = preset.changed(header.config | dict(changes), method)
+    asked = preset.changed(header.config | dict(changes), method).model_dump(mode="json")
     for name, value in header.config.items():
-        if getattr(asked, name) != value:
+        if asked[name] != value:
             raise InputError(
                 f"{flag(name)}: {weights} has {value}, which fine-tuning cannot change"
             )
     return {**changes, **header.config, "weights": weights}
 
 
-def _expanded(source: Source) -> list[Source]:
+def _expanded(source: Source, nested: bool) -> list[Source]:
     if not is_folder(source):
         return [source]
-    if not (paths := pictures_in(Path(source))):
+    if not (paths := pictures_in(Path(source), nested)):
         raise InputError(f"{source}: holds no pictures")
     return list(paths)
 

@@ -2,7 +2,7 @@
 
 from nstjax.losses.adversarial import hinge
 from nstjax.losses.diversity import feature_diversity, nearest_neighbor_entropy
-from nstjax.losses.image import tone_distance, total_variation
+from nstjax.losses.image import detail_of, tone_distance, total_variation
 from nstjax.losses.style import STYLE_LOSSES, StyleLoss
 
 __all__ = [
@@ -11,6 +11,7 @@ __all__ = [
     "feature_diversity",
     "hinge",
     "nearest_neighbor_entropy",
+    "detail_of",
     "tone_distance",
     "total_variation",
 ]

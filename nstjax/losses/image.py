@@ -4,12 +4,20 @@ import jax.numpy as jnp
 from jax import Array
 
 from nstjax.ops.color import luminance
-from nstjax.ops.resample import average_pool
+from nstjax.ops.resample import average_pool, resize
 
 
 def total_variation(image: Array) -> Array:
     """The mean squared difference between neighbours, down plus across. [..., h, w, c]."""
     return sum(jnp.square(jnp.diff(image, axis=axis)).mean() for axis in (-3, -2))  # type: ignore[return-value]
+
+
+def detail_of(images: Array, size: tuple[int, ...]) -> Array:
+    """For each cell of a batch's map of that size: from 0 where the picture is plain, towards 1."""
+    light = luminance(images)
+    mean, power = (resize(x, size, "linear") for x in (light, jnp.square(light)))
+    variance = jnp.maximum(power - jnp.square(mean), 0)
+    return variance / (variance + 0.08 * light.var((1, 2), keepdims=True) + 1e-4)
 
 
 def tone_distance(images: Array, others: Array) -> Array:

@@ -1,14 +1,17 @@
 """The table of methods. Listing them and their options for painting imports no JAX."""
 
+import functools
 from pathlib import Path
 
 from nstjax.errors import InputError
 from nstjax.files.model import model_file, read_header
 from nstjax.methods import gatys
+from nstjax.methods.anystyle.options import AnyStyleControls, WctControls
 from nstjax.methods.base import Method
 from nstjax.methods.networks import network_method
 
 _ONE, _SEVERAL = "one style", "several styles"
+_any_style = functools.partial(network_method, family="any style", controls=AnyStyleControls)
 
 METHODS = {
     method.name: method
@@ -24,9 +27,20 @@ METHODS = {
         network_method("stylebank", _SEVERAL, "a style is a kernel inside an autoencoder"),
         network_method("diversified", _SEVERAL, "a selector picks the style; also textures"),
         network_method("msgnet", _SEVERAL, "features are matched to the style's Gram matrix"),
+        _any_style("fast", summary="repaints with patches of the style; the default"),
+        _any_style("adain", summary="matches the features' means and deviations"),
+        _any_style(
+            "wct", summary="matches their covariances, at five levels", controls=WctControls
+        ),
+        _any_style("style-swap", summary="swaps patches of features, and inverts them"),
+        _any_style("avatar", summary="swaps whitened patches, and fuses several scales"),
+        _any_style("din", summary="the style makes the convolutions that follow two norms"),
+        _any_style("meta", summary="the style makes the kernels of a small network"),
+        _any_style("zmnet", summary="a picture or an embedding makes every norm's weights"),
+        _any_style("linear", summary="a learnt linear map of the features"),
     )
 }
-DEFAULT_METHOD = "gatys"
+DEFAULT_METHOD = "fast"
 DEFAULT_PRESET = "default"
 
 

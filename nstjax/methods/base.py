@@ -75,6 +75,7 @@ class Method:
     painter: Callable[[Any], Painter]
     trainable: Callable[[], "Trainable"] | None = None
     bundled: Path | None = None
+    load: Callable[[Any], Any] | None = None
 
     @property
     def styles(self) -> list[str] | None:
@@ -92,7 +93,10 @@ class Method:
             # A network's architecture comes with its weights.
             weights = changes.get("weights")
             if not weights and preset not in (*self.presets, "compact"):
-                raise InputError(f"--preset {preset}: only compact is bundled; give --weights")
+                raise InputError(
+                    f"--preset {preset}: of {self.name} only compact is bundled; "
+                    "give --weights, or another --method"
+                )
             found = model_file(weights) if weights else self.bundled
             preset, changes = "default", {**changes, "weights": found}
         if preset not in self.presets:

@@ -10,7 +10,7 @@ from nstjax.errors import InputError
 from nstjax.methods.base import Controls, Inputs
 from nstjax.ops import color
 from nstjax.ops.statistics import moments
-from nstjax.picture import Canvas, Picture, Size, scaled_to_area
+from nstjax.picture import Canvas, Picture, Size, bands, scaled_to_area, to_float
 from nstjax.runtime.memory import memory_bytes
 
 
@@ -27,8 +27,8 @@ def style_size(style: Picture, size: Size, scale: float) -> Size:
     return scaled_to_area(style.size, scale**2 * math.prod(size))
 
 
-def check_memory(needed: float, size: Size, controls: Controls) -> None:
-    if needed > (free := memory_bytes()):
+def check_memory(needed: float, size: Size, controls: Controls, on_host: bool = False) -> None:
+    if needed > (free := memory_bytes(on_host)):
         raise InputError(
             f"--size {max(size)} at --style-scale {controls.style_scale:g} needs about "
             f"{needed / 1e9:.0f} GB and {free / 1e9:.0f} GB are free; "
@@ -38,10 +38,15 @@ def check_memory(needed: float, size: Size, controls: Controls) -> None:
 
 def regions(inputs: Inputs, size: Size) -> np.ndarray:
     """How much each masked style paints each pixel. Where masks overlap, styles blend by share."""
-    masks = np.stack([mask.mask(size) for mask in inputs.masks])
+    masks = np.empty((len(inputs.masks), *size), np.float32)
+    for index, mask in enumerate(inputs.masks):
+        masks[index] = mask.mask(size)
     shares = np.array(inputs.shares, np.float32)[:, None, None]
-    cover = (masks * (shares > 0)).sum(0).clip(0, 1)
-    return masks * shares * (cover / np.maximum((masks * shares).sum(0), 1e-20))
+    for rows in bands(size):
+        part = masks[:, rows]
+        cover = (part * (shares > 0)).sum(0).clip(0, 1)
+        part[:] = part * shares * (cover / np.maximum((part * shares).sum(0), 1e-20))
+    return masks
 
 
 def brushes(inputs: Inputs, size: Size, controls: Controls, trim: float = 0.0) -> list[Brush]:
@@ -74,12 +79,16 @@ def recolored(canvas: Canvas, like: Canvas) -> np.ndarray:
 def finish(painted: np.ndarray, inputs: Inputs, keep_colors: bool) -> np.ndarray:
     """Restore the content's colours if asked, the content where no mask reaches, and its alpha."""
     size = painted.shape[:2]
-    content = inputs.content.canvas(size)
-    if keep_colors:
-        painted = np.asarray(color.with_colors_of(painted, content.rgb))
-    if inputs.masks:
-        cover = regions(inputs, size).sum(0)[..., None]
-        if not cover.any():
-            warnings.warn("the masks select nothing: white marks what to paint", stacklevel=2)
-        painted = (cover * painted + (1 - cover) * content.rgb).clip(0, 1)
+    if not (keep_colors or inputs.masks or inputs.content.has_alpha):
+        return painted
+    content, painted = inputs.content.light_canvas(size), np.require(painted, requirements="W")
+    cover = regions(inputs, size).sum(0)[..., None] if inputs.masks else None
+    if cover is not None and not cover.any():
+        warnings.warn("the masks select nothing: white marks what to paint", stacklevel=2)
+    for rows in bands(size):
+        original = to_float(content.rgb[rows])
+        if keep_colors:
+            painted[rows] = color.with_colors_of(painted[rows], original)
+        if cover is not None:
+            painted[rows] = (cover[rows] * painted[rows] + (1 - cover[rows]) * original).clip(0, 1)
     return Canvas(painted, content.alpha).pixels

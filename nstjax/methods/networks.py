@@ -10,22 +10,27 @@ from nstjax.methods.feedforward.options import NetworkControls
 
 if TYPE_CHECKING:
     from nstjax.methods.feedforward.lesson import Trainable
+    from nstjax.methods.feedforward.model import Model
 
 
-def network_method(name: str, family: str, summary: str) -> Method:
+def network_method(
+    name: str, family: str, summary: str, controls: type[NetworkControls] = NetworkControls
+) -> Method:
     """The method `a-b` is defined by TRAINABLE in `a_b.py`."""
 
     def trainable() -> "Trainable":
         return importlib.import_module(f"nstjax.methods.{name.replace('-', '_')}").TRAINABLE
 
-    def painter(options: NetworkControls) -> Painter:
-        from nstjax.methods.feedforward.painter import NetworkPainter
+    def load(options: NetworkControls) -> "Model":
         from nstjax.methods.feedforward.storage import load_model
 
         assert options.weights
         if (found := read_header(options.weights).method) != name:
             raise InputError(f"{options.weights}: is a model of {found}, not of {name}")
-        return NetworkPainter(load_model(options.weights, trainable().design), options)
+        return load_model(options.weights, trainable().design)
 
-    presets = {"default": NetworkControls()}
-    return Method(name, family, summary, presets, painter, trainable, bundled_model(name))
+    def painter(options: NetworkControls) -> Painter:
+        return options.painter(load(options))
+
+    presets = {"default": controls()}
+    return Method(name, family, summary, presets, painter, trainable, bundled_model(name), load)

@@ -10,6 +10,7 @@ import jax
 from flax import traverse_util
 from jax import Array
 
+from nstjax.modules import frame
 from nstjax.ops.conv import Padding, convolve, prepare_kernel
 
 Variables = Mapping[str, Any]
@@ -43,8 +44,11 @@ class Conv(nn.Module):
         shape = (self.side, self.side, x.shape[-1], self.features)
         prepared: Array | None = self.get_variable("prepared", "kernel")
         large = math.prod(x.shape[:-1]) * math.prod(shape) > _FEW_PRODUCTS
+        margin = 1 if self.transposed else (self.side - 1) // 2
+        # Reflecting a doubled map repeats the edge of the original.
+        padding = "edge" if self.upsample and self.padding == "reflect" else self.padding
         return convolve(
-            x,
+            frame.mended(x, margin, padding),
             self.param("kernel", self.kernel_init, shape),
             self.param("bias", nn.initializers.zeros, shape[-1:]) if self.use_bias else None,
             **self.geometry,
@@ -53,6 +57,12 @@ class Conv(nn.Module):
             tuned=self.tuned and tuned and (large or prepared is not None),
             prepared=prepared,
         )
+
+
+def convolve_by(kernel: Array, x: Array, **fields: Any) -> Array:
+    """A `Conv` with no bias, whose kernel is computed and not a parameter."""
+    conv = Conv(kernel.shape[3], len(kernel), use_bias=False, parent=None, **fields)
+    return conv.apply({"params": {"kernel": kernel}}, x)  # type: ignore[return-value]
 
 
 def untuned(when: bool = True) -> AbstractContextManager:
@@ -76,7 +86,8 @@ def freeze(variables: Variables, use: Callable[[Variables], Any]) -> Variables:
     geometries = {}
 
     def note(conv: Conv) -> dict:
-        geometries[(*conv.path, "kernel")] = conv.geometry
+        if conv.path:  # Else it is `convolve_by`.
+            geometries[(*conv.path, "kernel")] = conv.geometry
         return {"tuned": False}
 
     with _on_each_conv(note):

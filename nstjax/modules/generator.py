@@ -41,6 +41,10 @@ class Generator(nn.Module):
         """A code of the right shape."""
         return None
 
+    def touch(self, images: Array, keys: Array) -> Array:
+        """Use every layer, so that each gets its variables."""
+        return self(images, self.example_code(), keys)
+
     def __call__(self, images: Array, code: Code, keys: Array) -> Array:
         raise NotImplementedError
 

@@ -6,6 +6,7 @@ import flax.linen as nn
 import jax.numpy as jnp
 from jax import Array
 
+from nstjax.modules import frame
 from nstjax.modules.conv import Conv
 from nstjax.ops import norm
 from nstjax.ops.conv import Padding
@@ -41,7 +42,7 @@ class Norm(nn.Module):
         elif self.affine:
             scale = self.param("scale", nn.initializers.ones, (channels,))
             shift = self.param("shift", nn.initializers.zeros, (channels,))
-        statistics = self._of_batch(x) if self.kind == "batch" else norm.mean_variance(x)
+        statistics = self._of_batch(x) if self.kind == "batch" else frame.measure(x)[:2]
         y = norm.normalize(x, *statistics, scale, shift)
         if self.slope == 1:
             return y
@@ -79,7 +80,7 @@ class ConvNorm(nn.Module):
             # The papers count it, but the norm cancels it. Left out of the sum, its gradient is
             # exactly zero, and not rounding noise for Adam to amplify.
             self.param("bias", nn.initializers.zeros, (self.features,))
-        fields = _resampling(self.upsampling, self.padding)
+        fields = resampling(self.upsampling, self.padding)
         x = Conv(self.features, self.side, self.stride, use_bias=False, name="conv", **fields)(x)
         return Norm(self.norm, self.slope, self.affine, self.styles, name="norm")(x, code)
 
@@ -87,11 +88,11 @@ class ConvNorm(nn.Module):
 def conv_relu(features: int, upsampling: Upsampling | None = None, **fields: Any) -> Conv:
     """A `ConvNorm` less its norm, which would erase the means that carry a style's colours."""
     return Conv(
-        features, relu=True, **_resampling(upsampling, fields.pop("padding", "reflect")), **fields
+        features, relu=True, **resampling(upsampling, fields.pop("padding", "reflect")), **fields
     )
 
 
-def _resampling(upsampling: Upsampling | None, padding: Padding) -> dict[str, Any]:
+def resampling(upsampling: Upsampling | None, padding: Padding) -> dict[str, Any]:
     if upsampling == "transposed":
         return {"transposed": True}
     return {"padding": padding, "upsample": upsampling == "nearest"}
@@ -107,7 +108,7 @@ class ToImage(nn.Module):
 
     @nn.compact
     def __call__(self, x: Array) -> Array:
-        fields = _resampling(self.upsampling, self.padding)
+        fields = resampling(self.upsampling, self.padding)
         y = Conv(3, self.side, kernel_init=nn.initializers.lecun_normal(), name="conv", **fields)(x)
         y = y * output_gain(self.side, x.shape[-1])
         return nn.sigmoid(4 * y) if self.bounded else y + 0.5

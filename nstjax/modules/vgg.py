@@ -26,10 +26,11 @@ class VGG(nn.Module):
     padding: Padding = "zeros"
     tuned: bool = True
     width: int = 64
+    widest: int = 512
 
     @nn.compact
     def __call__(self, images: Array, layers: Collection[str]) -> dict[str, Array]:
-        known = vgg_layers(self.depth)
+        known = vgg_layers(self.depth, self.width, self.widest)
         if unknown := set(layers) - set(known):
             raise ValueError(f"VGG-{self.depth} has {', '.join(known)}, not {sorted(unknown)}")
         matrix = self.variable("input", "matrix", jnp.eye, 3).value
@@ -42,7 +43,7 @@ class VGG(nn.Module):
             if len(features) == len(set(layers)):
                 break
             fused = layer.ends_block and self.pooling == "max" and name not in layers
-            x = conv(layer.width * self.width // 64, pool=fused, name=layer.conv)(x)
+            x = conv(layer.width, pool=fused, name=layer.conv)(x)
             if name in layers:
                 features[name] = x
             if layer.ends_block and not fused:

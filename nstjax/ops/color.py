@@ -1,16 +1,20 @@
 """Colour transforms of one RGB image, [height, width, 3]."""
 
+from typing import Any
+
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 
-from nstjax.ops.statistics import Moments, matmul, matrix_power
+from nstjax.ops.statistics import Moments, matmul
+from nstjax.ops.whitening import matrix_power
 
-_LUMA = (0.299, 0.587, 0.114)
+_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 
-def luminance(image: Array) -> Array:
-    return (image * jnp.array(_LUMA)).sum(-1, keepdims=True)
+def luminance(image: Any) -> Any:
+    return (image * _LUMA).sum(-1, keepdims=True)
 
 
 @jax.jit
@@ -22,9 +26,11 @@ def match_colors(image: Array, own: Moments, wanted: Moments) -> Array:
     return jnp.clip(matmul(image - own.mean, matmul(whiten, colorize)) + wanted.mean, 0, 1)
 
 
-@jax.jit
-def with_colors_of(image: Array, original: Array) -> Array:
-    """The image's luminance with the original's chrominance, paler where that leaves the gamut."""
+def with_colors_of(image: np.ndarray, original: np.ndarray) -> np.ndarray:
+    """The image's luminance with the original's chrominance, paler where that leaves the gamut.
+
+    In NumPy, which needs no program for each size.
+    """
     light, chroma = luminance(image), original - luminance(original)
-    room = jnp.where(chroma > 0, 1 - light, light) / jnp.maximum(jnp.abs(chroma), 1e-6)
-    return jnp.clip(light + chroma * jnp.minimum(room.min(-1, keepdims=True), 1), 0, 1)
+    room = np.where(chroma > 0, 1 - light, light) / np.maximum(np.abs(chroma), 1e-6)
+    return np.clip(light + chroma * np.minimum(room.min(-1, keepdims=True), 1), 0, 1)

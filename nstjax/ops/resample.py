@@ -1,5 +1,7 @@
 """Changes of resolution."""
 
+import functools
+
 import einops
 import jax
 import jax.numpy as jnp
@@ -30,6 +32,24 @@ def resize(x: Array, size: tuple[int, ...], method: str = "lanczos3") -> Array:
     """Antialiased resizing of [..., height, width, channels]."""
     shape = (*x.shape[:-3], *size, x.shape[-1])
     return jax.image.resize(x, shape, method, precision=lax.Precision.HIGHEST)
+
+
+@jax.jit
+def sample_at_offsets(x: Array, offsets: Array) -> Array:
+    """Bilinear samples of [height, width, channels] at each cell's [height, width, n, 2] offsets.
+
+    The edges repeat outwards.
+    """
+    whole = jnp.floor(offsets)
+    parts = jnp.stack([1 - (offsets - whole), offsets - whole])[..., None]
+    rows, columns = jnp.indices(x.shape[:2])[..., None] + jnp.moveaxis(whole, -1, 0).astype(int)
+    corners = (
+        x.at[rows + i, columns + j].get(mode="clip", wrap_negative_indices=False)
+        * (parts[i, ..., 0, :] * parts[j, ..., 1, :])
+        for i in range(2)
+        for j in range(2)
+    )
+    return functools.reduce(jnp.add, corners)
 
 
 def cell_weights(weights: Array, features: Array) -> Array:

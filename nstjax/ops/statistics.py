@@ -34,13 +34,6 @@ def moments(features: Array, weights: Array | None = None) -> Moments:
     return Moments(*_sums(rows, shares))
 
 
-def matrix_power(matrix: Array, exponent: float, floor: float = 1e-6) -> Array:
-    """Of a covariance, with eigenvalues raised to at least `floor` times the largest."""
-    values, vectors = jnp.linalg.eigh(matrix)
-    values = jnp.maximum(values, floor * jnp.maximum(values[-1], 1e-12))
-    return matmul(vectors * values**exponent, vectors.T)
-
-
 def _direct_sums(rows: Array, shares: Array | None) -> tuple[Array, Array]:
     weighted = rows if shares is None else rows * shares
     return weighted.sum(0), matmul(weighted.T, rows)

@@ -2,6 +2,7 @@
 
 import contextlib
 import queue
+import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
@@ -13,6 +14,8 @@ from nstjax.errors import InputError
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
+
+_JOBS_PER_DEVICE = 2
 
 
 def simulate_cpu_devices(count: int | None) -> None:
@@ -53,23 +56,28 @@ def single_threaded_lapack() -> threadpoolctl.threadpool_limits:
 
 
 def spread(
-    work: Callable[[Job], Result], jobs: Sequence[Job], devices: Sequence[jax.Device]
+    work: Callable[[Job, contextlib.AbstractContextManager], Result],
+    jobs: Sequence[Job],
+    devices: Sequence[jax.Device],
 ) -> list[Result]:
-    """Each device takes the next job when it is free, so jobs may differ in size."""
-    if len(jobs) == 1 or len(devices) == 1:
-        return [work(job) for job in jobs]
-    free: queue.SimpleQueue[jax.Device] = queue.SimpleQueue()
-    for device in devices:
-        free.put(device)
+    """Each device takes the next job when it has room, so jobs may differ in size.
+
+    A device has two jobs at once. They take turns on it by the lock that `work` is given.
+    """
+    if len(jobs) == 1:
+        return [work(jobs[0], contextlib.nullcontext())]
+    free: queue.SimpleQueue[tuple[jax.Device, threading.Lock]] = queue.SimpleQueue()
+    for place in [(device, threading.Lock()) for device in devices] * _JOBS_PER_DEVICE:
+        free.put(place)
     precision = jax.default_matmul_precision.value  # Each thread has its own.
 
     def run(job: Job) -> Result:
-        device = free.get()
+        device, turn = free.get()
         try:
             with jax.default_device(device), jax.default_matmul_precision(precision):
-                return work(job)
+                return work(job, turn)
         finally:
-            free.put(device)
+            free.put((device, turn))
 
-    with ThreadPoolExecutor(len(devices)) as pool:
+    with ThreadPoolExecutor(free.qsize()) as pool:
         return list(pool.map(run, jobs))

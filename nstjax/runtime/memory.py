@@ -10,9 +10,9 @@ from nstjax.runtime.devices import current_device
 _M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8
 
 
-def memory_bytes() -> int:
+def memory_bytes(on_host: bool = False) -> int:
     """How much one job may use."""
-    statistics = current_device().memory_stats() or {}
+    statistics = {} if on_host else current_device().memory_stats() or {}
     return statistics.get("bytes_limit") or psutil.virtual_memory().available
 
 

@@ -13,7 +13,9 @@ from PIL import Image
 from nstjax.errors import InputError
 from nstjax.picture import Picture
 from nstjax.train.options import TrainOptions
+from nstjax.train.plan import Paintings
 from nstjax.train.sources import PictureSource
+from nstjax.train.step import Examples
 
 _log = logging.getLogger(__name__)
 
@@ -23,16 +25,36 @@ _MOST_THREADS = 16
 
 
 class Sampler:
-    """Crops of the pictures, in a new order each epoch. With no source, every example is black."""
+    """Crops of the pictures, in a new order each epoch. With no source, every example is black.
 
-    def __init__(self, source: PictureSource | None, options: TrainOptions) -> None:
-        self._source, self._options = source, options
+    Each comes with one of `paintings`, at the size in that sampler's own options.
+    """
+
+    def __init__(
+        self,
+        source: PictureSource | None,
+        options: TrainOptions,
+        paintings: "Sampler | None" = None,
+        largest_crop: float = 1.0,
+    ) -> None:
+        self._source, self._options, self._largest_crop = source, options, largest_crop
+        self.paintings = paintings
         self.damaged: dict[int, object] = {}
         if source:
             self._order = grain.MapDataset.range(source.length).shuffle(options.seed).repeat()
 
+    @property
+    def is_empty(self) -> bool:
+        return self._source is None
+
+    @property
+    def skipped(self) -> int:
+        return len(self.damaged) + (self.paintings.skipped if self.paintings else 0)
+
     def check(self) -> None:
         """Refuse a source that is mostly damaged, judging by an even sample of it."""
+        if self.paintings:
+            self.paintings.check()
         if source := self._source:
             sample = range(0, source.length, math.ceil(source.length / _CHECKED_FIRST))
             bad = sum(self._read(index, 1) is None for index in sample)
@@ -42,33 +64,43 @@ class Sampler:
                 )
 
     def example(self, number: int, size: int) -> np.ndarray:
+        return self._draw(number, size)[0]
+
+    def _draw(self, number: int, size: int) -> tuple[np.ndarray, int]:
+        """An example, and the index of its picture."""
         if not self._source:
-            return np.zeros((size, size, 3), np.uint8)
+            return np.zeros((size, size, 3), np.uint8), 0
         rng = np.random.default_rng([self._options.seed, number])
-        share = rng.uniform(self._options.smallest_crop, 1)
+        share = rng.uniform(self._options.smallest_crop, self._largest_crop)
         index = self._order[number]
         for _ in range(_MOST_TRIES):
             if picture := self._read(int(index), math.ceil(size / share)):
-                return square(picture, size, share, *rng.random(2))
+                return square(picture, size, share, *rng.random(2)), int(index)
             index = rng.integers(self._source.length)
         raise InputError(f"{self._source.name}: {_MOST_TRIES} pictures in a row are unreadable")
 
     @contextlib.contextmanager
     def batches(
         self, steps: range, size_at: Callable[[int], int], rows: np.ndarray
-    ) -> Iterator[Iterator[tuple[np.ndarray, np.ndarray]]]:
-        """Those rows of each step's batch, and their numbers, made ahead of time by threads."""
+    ) -> Iterator[Iterator[Examples]]:
+        """Those rows of each step's batch, made ahead of time by threads."""
 
-        def load(step: int) -> tuple[np.ndarray, np.ndarray]:
+        def load(step: int) -> Examples:
             numbers = step * self._options.batch + rows
             images = [self.example(number, size_at(step)) for number in numbers.tolist()]
-            return np.stack(images), numbers.astype(np.uint32)
+            paintings = self.paintings._as_paintings(numbers) if self.paintings else None
+            return Examples(np.stack(images), numbers.astype(np.uint32), paintings)
 
         threads = min(os.cpu_count() or 1, _MOST_THREADS)
         ahead = grain.ReadOptions(num_threads=threads, prefetch_buffer_size=2 * threads)
         dataset = grain.MapDataset.range(steps.start, steps.stop).map(load)
         with contextlib.closing(iter(dataset.to_iter_dataset(ahead))) as iterator:
             yield iterator
+
+    def _as_paintings(self, numbers: np.ndarray) -> Paintings:
+        drawn = [self._draw(number, self._options.size) for number in numbers.tolist()]
+        images, indices = zip(*drawn, strict=True)
+        return Paintings(np.stack(images), np.array(indices, np.int32))
 
     def _read(self, index: int, side: int) -> Picture | None:
         assert self._source

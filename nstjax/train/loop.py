@@ -121,7 +121,7 @@ class Trainer:
             return
         with self.sampler.batches(steps, lambda n: plan.stage_at(n).size, layout.own_rows) as data:
             for step, local in zip(steps, data, strict=True):
-                examples = layout.put_examples(Examples(*local))
+                examples = layout.put_examples(local)
                 state, report = compiled(plan.phases_at(step))(state, constants, examples)
                 yield state, report
 

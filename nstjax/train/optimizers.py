@@ -17,6 +17,7 @@ def make_optimizer(options: TrainOptions) -> optax.GradientTransformation:
         decay = {
             "none": jnp.ones(()),
             "stairs": jnp.maximum(0.8 ** jnp.floor(time), _LOWEST_STAIR),
+            "inverse": 1 / (1 + time),
             "root": (1 + time) ** -0.5,
         }[options.decay]
         return options.learning_rate * decay * jnp.minimum((step + 1) / (options.warmup + 1), 1)

@@ -31,8 +31,8 @@ class TrainOptions(Options):
     learning_rate: float = Field(default=1e-3, gt=0, le=1e30, description="at its highest")
     momentum: float = Field(default=0.9, ge=0, lt=1, description="Adam's first beta, and Muon's")
     warmup: int = Field(default=0, ge=0, le=10**8, description="steps over which the rate rises")
-    decay: Literal["none", "stairs", "root"] = Field(
-        default="none", description="a fifth off every --decay-steps, or as 1 / sqrt(1 + t / those)"
+    decay: Literal["none", "stairs", "inverse", "root"] = Field(
+        default="none", description="a fifth off every --decay-steps; 1 / (1 + t / those); its root"
     )
     decay_steps: int = Field(default=1000, ge=1, le=10**8, description="the decay's time scale")
     average: float = Field(

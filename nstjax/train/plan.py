@@ -13,6 +13,13 @@ Groups = dict[str, Tree]
 """Parameters by the name of their group. Each trained group has its own optimiser."""
 
 
+class Paintings(NamedTuple):
+    """A style for each example, and which picture of its source it was cut from."""
+
+    images: Any
+    indices: Any
+
+
 class Batch(NamedTuple):
     """Images from 0 to 1, and for each its own random key and its number in the whole run."""
 
@@ -20,6 +27,7 @@ class Batch(NamedTuple):
     keys: Array
     numbers: Array
     step: Array
+    paintings: Paintings | None = None
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

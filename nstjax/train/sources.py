@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from nstjax.errors import InputError
-from nstjax.files.reading import decode_picture, load_picture, pictures_in
+from nstjax.files.reading import Source, decode_picture, is_path, load_picture, pictures_in
 from nstjax.picture import Picture
 
 _TFDS = "tfds:"
@@ -50,6 +50,22 @@ def open_source(
         len(names),
         _digest(listing),
         lambda index, side: load_picture(folder / names[index], at_least=side),
+    )
+
+
+def open_pictures(sources: Sequence[Source], name: str) -> PictureSource:
+    """Files, images and arrays, named one by one."""
+
+    def describe(source: Source) -> object:
+        if is_path(source) and Path(source).is_file():
+            return Path(source).name, Path(source).stat().st_size
+        return hashlib.sha256(load_picture(source, name).pixels.tobytes()).hexdigest()
+
+    return PictureSource(
+        name,
+        len(sources),
+        _digest([describe(source) for source in sources]),
+        lambda index, side: load_picture(sources[index], name, at_least=side),
     )
 
 

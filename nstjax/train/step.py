@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import optax
 from jax import Array, lax
 
-from nstjax.train.plan import Batch, Groups, Phase, Plan, Terms, Tree
+from nstjax.train.plan import Batch, Groups, Paintings, Phase, Plan, Terms, Tree
 
 
 class State(NamedTuple):
@@ -34,6 +34,7 @@ class Examples(NamedTuple):
 
     images: Any
     numbers: Any
+    paintings: Paintings | None = None
 
 
 class Report(NamedTuple):
@@ -105,7 +106,9 @@ def _gradients(
     examples: Examples,
 ) -> tuple[Groups, Terms, Tree]:
     keys = jax.vmap(jax.random.fold_in, (None, 0))(root, examples.numbers)
-    batch = Batch(examples.images / 255.0, keys, examples.numbers, step)
+    paintings = examples.paintings
+    paintings = paintings and paintings._replace(images=paintings.images / 255.0)
+    batch = Batch(examples.images / 255.0, keys, examples.numbers, step, paintings)
 
     def total(trained: Groups) -> tuple[Array, tuple[Terms, Tree]]:
         terms, new_buffers = phase.loss(params | trained, buffers, constants, batch)

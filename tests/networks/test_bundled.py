@@ -6,7 +6,7 @@ from PIL import Image, ImageOps
 import nstjax
 from nstjax.methods import METHODS
 from nstjax.methods.feedforward.options import PerceptualOptions
-from tests.networks.test_every_method import NETWORKS
+from tests.networks.test_every_method import ANY_STYLE, NETWORKS
 from tests.support import EXAMPLES, SHARED
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quick_compiling")]
@@ -18,7 +18,7 @@ def coarse_light(image):
     return image.mean(2).reshape(16, 8, 20, 8).mean((1, 3)).ravel()
 
 
-@pytest.mark.parametrize("method", NETWORKS)
+@pytest.mark.parametrize("method", sorted(set(NETWORKS) - set(ANY_STYLE)))
 def test_a_bundled_model_paints_and_has_a_card(method):
     model = nstjax.load(method)
     assert list(model.styles) == METHODS[method].styles
@@ -37,7 +37,9 @@ def test_a_bundled_model_paints_and_has_a_card(method):
 
 def test_bundled_models_are_small_and_in_float16():
     paths = [METHODS[method].bundled for method in NETWORKS]
-    assert sum(path.stat().st_size for path in paths) < 7.5e6
+    sizes = {path.stem: path.stat().st_size for path in paths}
+    assert sum(sizes.pop(method) for method in ANY_STYLE) < 9.5e6
+    assert sum(sizes.values()) < 7.5e6
     for path in paths:
         assert {x.dtype for x in safetensors.numpy.load_file(path).values()} == {
             np.dtype("float16")

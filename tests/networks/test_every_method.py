@@ -26,8 +26,18 @@ TABLE = {
     "diversified": ("diversified", 2, {"curriculum": 2}),
     "diversified-texture": ("diversified", 2, {"texture": True, "doublings": 1, "diversity": 0.1}),
     "msgnet": ("msgnet", 2, {}),
+    "fast": ("fast", 1, {}),
+    "adain": ("adain", 1, {}),
+    "wct": ("wct", 0, {"backbone": "distilled", "distil_steps": 2}),
+    "style-swap": ("style-swap", 1, {}),
+    "avatar": ("avatar", 0, {}),
+    "din": ("din", 1, {"convolution": "deformable", "kernel_side": 3}),
+    "meta": ("meta", 1, {}),
+    "zmnet": ("zmnet", 1, {}),
+    "linear": ("linear", 1, {"train_decoder": False, "decoder_steps": 2}),
 }
 NETWORKS = [name for name, method in METHODS.items() if method.trainable]
+ANY_STYLE = [name for name, method in METHODS.items() if method.family == "any style"]
 CONTENTS = np.stack([picture(n, 37, 50) for n in (30, 31)]) / np.float32(255)
 
 
@@ -62,7 +72,8 @@ def test_two_devices_train_as_one_does(train):
 
 def test_shapes_and_gradients_and_jit_against_eager(train):
     model, _ = train()
-    code = model.encode_style(0 if model.styles else None)
+    style = picture(32) if model.method in ANY_STYLE else 0 if model.styles else None
+    code = model.encode_style(style)
 
     @jax.jit
     def run(params):
@@ -102,6 +113,14 @@ def test_a_saved_model_loads_whole(train):
         ("diversified", "paper", 1000, {}, 9_853_443),
         ("diversified", "paper-texture", 60, {}, 4_580_867),
         ("msgnet", "paper", 21, {}, 2_386_147),
+        ("adain", "paper", 0, {}, 3_505_219),
+        ("wct", "paper", 0, {}, 1_731 + 112_451 + 555_075 + 3_505_219 + 12_944_451),
+        ("style-swap", "paper", 0, {}, 555_843),
+        ("avatar", "paper", 0, {}, 3_549_827),
+        ("meta", "paper", 0, {}, 17_395_072 + 112_056 - 108_160),
+        ("meta", "paper", 0, {"width": 32}, 226_684_672 + 1_746_144 - 1_730_560),
+        ("linear", "paper", 0, {}, 5_156_192 + 3_505_219),
+        ("linear", "paper", 0, {"level": 3}, 2_890_464 + 555_075),
     ],
 )
 def test_parameter_counts_are_the_authors(method, preset, styles, design, count):

@@ -49,6 +49,7 @@ class Lesson:
     encoder: Encoder
     sampler: "Sampler"
     train_first: Callable[[str, Plan, int], Groups]
+    painting_names: Sequence[str] = ()
 
     @functools.cached_property
     def perceptual(self) -> Perceptual:

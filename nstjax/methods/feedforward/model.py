@@ -15,15 +15,14 @@ from jax import Array
 
 from nstjax.errors import InputError
 from nstjax.files.model import Header
-from nstjax.files.reading import Source, load_picture, load_style
+from nstjax.files.reading import Source, Works, load_picture
 from nstjax.files.recipe import Fingerprint
 from nstjax.methods.feedforward.options import Design
+from nstjax.methods.sheet import style_picture
 from nstjax.modules import freeze, untuned
 from nstjax.modules.generator import Generator
-from nstjax.picture import Canvas, Picture
+from nstjax.picture import Canvas, Picture, fitting
 from nstjax.train.plan import Tree
-
-_SMALLEST_SIDE = 32
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -74,11 +73,9 @@ class Model:
                 warnings.warn(f"{self.describe_styles()}, whatever is asked", stacklevel=2)
             return None
         if isinstance(style, Mapping):
-            shares = np.array(list(style.values()), np.float32)
-            if not (np.isfinite(shares).all() and (shares >= 0).all() and shares.any()):
-                raise InputError("style: a blend's shares must be finite, from 0 up, and not all 0")
+            shares = normalised_shares(list(style.values()))
             codes = jnp.stack([self.encode_style(one) for one in style])  # type: ignore[misc]
-            return jnp.tensordot(shares / shares.sum(), codes, 1, precision="highest")
+            return jnp.tensordot(shares, codes, 1, precision="highest")
         return self.code_of(self.read_style(style))
 
     def code_of(self, found: int | Picture) -> Array | None:
@@ -92,9 +89,11 @@ class Model:
         """A trained style's number or else, if the network can take one, the picture."""
         if (index := self.find_style(style)) is not None:
             return index
-        is_name = isinstance(style, int | np.integer | str) and not os.path.isfile(str(style))
+        is_name = isinstance(style, int | np.integer | str) and not os.path.exists(str(style))
         if self.network.reads_styles and style is not None and not is_name:
-            return load_style(style).trimmed(self.header.recipe.get("style_trim", 0))
+            return style_picture(style).trimmed(self.header.recipe.get("style_trim", 0))
+        if isinstance(style, Works):
+            raise InputError(f"STYLE: takes no folder or mask here; {self.describe_styles()}")
         label = style if isinstance(style, int | np.integer | str | os.PathLike) else "STYLE"
         raise InputError(f"{label}: {self.describe_styles()}; 'nstjax train' teaches it others")
 
@@ -129,12 +128,16 @@ class Model:
         pictures = content if getattr(content, "ndim", 0) == 4 else [content]
         if isinstance(content, jax.Array) and content.shape[-1] == 3:
             return self.run(content, code, seed)  # Checking its values would wait for the device.
-        pixels = np.stack([load_picture(one, "content").canvas().pixels for one in pictures])
-        painted = self.run(pixels[..., :3], code, seed)
-        if pixels.shape[-1] == 4:
-            alpha = jax.image.resize(pixels[..., 3:], (*painted.shape[:3], 1), "linear")
-            painted = jnp.concatenate([painted, alpha], -1)
-        return painted if pictures is content else painted[0]
+        arrays = [load_picture(one, "content").light_canvas().pixels for one in pictures]
+        pixels = np.stack(arrays) if pictures is content else arrays[0]
+        if pixels.shape[-1] == 3:
+            return self.run(pixels, code, seed)
+        painted = self._run_with_alpha(pixels, code, seed)
+        alpha = jax.image.resize(pixels[..., 3:], (*painted.shape[:-1], 1), "linear")
+        return jnp.concatenate([painted, alpha], -1)
+
+    def _run_with_alpha(self, pixels: np.ndarray, code: Any, seed: int) -> Array:
+        return self.run(pixels[..., :3], code, seed)
 
     def run(self, contents: Any, code: Any, seed: int = 0, tuned: bool = True) -> Array:
         """`apply`, compiled. Without `tuned` it compiles sooner and, on a CPU, runs slower."""
@@ -168,6 +171,32 @@ class Model:
 
 def paint(network: Generator, variables: Tree, contents: Array, code: Any, key: Any) -> Array:
     """Any size: the input is mirrored out to one that fits, and the result cut back."""
+    images = as_batch(contents)
+    height, width = (side * network.upscale for side in images.shape[1:3])
+    padded = mirrored(images, fitting(images.shape[1:3], network.multiple))
+    painted: Any = network.apply(variables, padded, code, keys_for(images, key))
+    painted = jnp.clip(painted[:, :height, :width], 0, 1)
+    return painted if np.ndim(contents) == 4 else painted[0]
+
+
+def normalised_shares(given: Any) -> np.ndarray:
+    shares = np.array(given, np.float32)
+    if not (np.isfinite(shares).all() and (shares >= 0).all() and shares.any()):
+        raise InputError("style: a blend's shares must be finite, from 0 up, and not all 0")
+    return shares / shares.sum()
+
+
+def is_worth_tuning(pixels: int, params: Tree) -> bool:
+    """For one use: below this much work, compiling the tuned path takes longer than it saves."""
+    return pixels * sum(leaf.size for leaf in jax.tree.leaves(params)) > 1e11
+
+
+def keys_for(images: Array, key: Any) -> Array:
+    return jax.vmap(lambda _: jax.random.key(0) if key is None else key)(images)
+
+
+def as_batch(contents: Any) -> Array:
+    """Float32 from 0 to 1, with a batch axis."""
     contents = jnp.asarray(contents)
     floats = jnp.issubdtype(contents.dtype, jnp.floating)
     if contents.ndim not in (3, 4) or contents.shape[-1] != 3:
@@ -175,12 +204,7 @@ def paint(network: Generator, variables: Tree, contents: Array, code: Any, key: 
     if not floats and contents.dtype not in (jnp.uint8, jnp.uint16):
         raise InputError(f"contents: expected uint8, uint16 or floats, not {contents.dtype}")
     images = contents.reshape(-1, *contents.shape[-3:]).astype(jnp.float32)
-    images = images if floats else images / jnp.iinfo(contents.dtype).max
-    keys = jax.vmap(lambda _: jax.random.key(0) if key is None else key)(images)
-    height, width = (side * network.upscale for side in images.shape[1:3])
-    painted: Any = network.apply(variables, _padded(images, network.multiple), code, keys)
-    painted = jnp.clip(painted[:, :height, :width], 0, 1)
-    return painted if contents.ndim == 4 else painted[0]
+    return images if floats else images / jnp.iinfo(contents.dtype).max
 
 
 @functools.lru_cache(maxsize=32)
@@ -203,10 +227,6 @@ def _compiled(network: Generator, tuned: bool, shape: tuple[int, ...]) -> Any:
     return jax.jit(run)
 
 
-def _padded(images: Any, multiple: int) -> Array:
-    sides = [max(side, _SMALLEST_SIDE) for side in images.shape[1:3]]
-    pads = [
-        (0, side + -side % multiple - own)
-        for side, own in zip(sides, images.shape[1:3], strict=True)
-    ]
+def mirrored(images: Array, size: Sequence[int]) -> Array:
+    pads = [(0, side - own) for side, own in zip(size, images.shape[1:3], strict=True)]
     return jnp.pad(images, [(0, 0), *pads, (0, 0)], "symmetric")

@@ -9,17 +9,23 @@ import pydantic
 from pydantic import Field
 
 from nstjax.errors import InputError
-from nstjax.methods.base import Controls
+from nstjax.methods.base import Controls, Painter
 from nstjax.options import Options, Weight
 from nstjax.train.options import TrainOptions
 from nstjax.vgg_layout import VGG_DEPTHS, Pooling, check_layers
 
 if TYPE_CHECKING:
+    from nstjax.methods.feedforward.model import Model
     from nstjax.modules.generator import Generator
 
 
 class NetworkControls(Controls):
     weights: Path | None = Field(default=None, description="a model or run; else the bundled one")
+
+    def painter(self, model: Any) -> "Painter":
+        from nstjax.methods.feedforward.painter import NetworkPainter
+
+        return NetworkPainter(model, self)
 
 
 class Design(Options):
@@ -27,6 +33,11 @@ class Design(Options):
 
     def network(self, styles: int) -> "Generator":
         raise NotImplementedError
+
+    def model_type(self) -> type["Model"]:
+        from nstjax.methods.feedforward.model import Model
+
+        return Model
 
     @property
     def needs_content(self) -> bool:

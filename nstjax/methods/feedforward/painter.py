@@ -11,20 +11,17 @@ from nstjax.errors import DivergenceError, InputError
 from nstjax.files.reading import Source
 from nstjax.methods import controls
 from nstjax.methods.base import Draft, Inputs
-from nstjax.methods.feedforward.model import Model
+from nstjax.methods.feedforward.model import Model, is_worth_tuning
 from nstjax.methods.feedforward.options import NetworkControls
 from nstjax.modules.stylebank import Regions, StyleBankNet
 from nstjax.picture import Picture, Size, scaled
 
 _LIVE_MAPS = 5
-# Below this many pixels times parameters, compiling the tuned path takes longer than it saves.
-_WORTH_TUNING = 1e11
 
 
 class NetworkPainter:
     def __init__(self, model: Model, options: NetworkControls) -> None:
         self._model, self._options = model, options
-        self._parameters = sum(leaf.size for leaf in jax.tree.leaves(model.params))
 
     def read_style(self, source: Source) -> Any:
         """Its code, on the host, so that any device can use it."""
@@ -66,7 +63,7 @@ class NetworkPainter:
 
     def _run(self, inputs: Inputs, size: Size, code: Any) -> np.ndarray:
         content = inputs.content.canvas(self._input_size(size)).rgb
-        tuned = math.prod(content.shape[:2]) * self._parameters > _WORTH_TUNING
+        tuned = is_worth_tuning(math.prod(content.shape[:2]), self._model.params)
         painted = np.asarray(self._model.run(content, code, self._options.seed, tuned))
         if not np.isfinite(painted).all():
             raise DivergenceError("the network's result is not finite")

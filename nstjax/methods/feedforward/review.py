@@ -1,5 +1,8 @@
 """Shows and scores a model on a few photos."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import jax
 import numpy as np
 
@@ -12,12 +15,11 @@ from nstjax.ops import resample
 _MOST_SHOWN = 4, 10  # Photos and styles.
 
 
-def contact_sheet(model: Model, photos: np.ndarray, first_style: int) -> np.ndarray:
-    """A row for each photo: as it is given, then in each style from `first_style` on."""
+def contact_sheet(model: Model, photos: np.ndarray, codes: Mapping[str, Any]) -> np.ndarray:
+    """A row for each photo: as it is given, then with each code."""
     photos = photos[: _MOST_SHOWN[0] if model.design.needs_content else 1]
-    styles = range(first_style, max(len(model.styles), 1))[: _MOST_SHOWN[1]]
     columns = [_unpainted(model, photos)] if model.design.needs_content else []
-    columns += [_painted(model, photos, style) for style in styles]
+    columns += [_painted(model, photos, code) for code in list(codes.values())[: _MOST_SHOWN[1]]]
     sheet = np.concatenate(np.concatenate(columns, 2))
     if not np.isfinite(sheet).all():
         raise DivergenceError("the model's pictures are not finite")
@@ -25,14 +27,14 @@ def contact_sheet(model: Model, photos: np.ndarray, first_style: int) -> np.ndar
 
 
 def held_out_losses(
-    model: Model, photos: np.ndarray, perceptual: Perceptual, first_style: int
+    model: Model, photos: np.ndarray, perceptual: Perceptual, codes: Mapping[str, Any]
 ) -> dict[str, dict[str, float]]:
     """For each style, the training terms summed by kind, and their total for the plain photos."""
     perceptual = perceptual.replace(encoder=perceptual.encoder.configured(tuned=False))  # type: ignore[attr-defined]
     scores = {}
-    for index, name in enumerate(model.styles[first_style:] or ["upscaling"]):
+    for index, (name, code) in enumerate(codes.items()):
         chosen = np.full(len(photos), index)
-        terms = _terms(perceptual, _painted(model, photos, first_style + index), photos, chosen)
+        terms = _terms(perceptual, _painted(model, photos, code), photos, chosen)
         plain = _terms(perceptual, _unpainted(model, photos), photos, chosen)
         sums = {"content": 0.0, "style": 0.0, "total": sum(terms.values())}
         for term, value in terms.items():
@@ -50,8 +52,7 @@ def _terms(
     return perceptual.terms(painted, photos, chosen)[0]
 
 
-def _painted(model: Model, photos: np.ndarray, style: int) -> np.ndarray:
-    code = model.encode_style(style) if model.has_codes else None
+def _painted(model: Model, photos: np.ndarray, code: Any) -> np.ndarray:
     return np.asarray(model.run(degraded(photos, model.network.upscale), code, tuned=False))  # type: ignore[arg-type]
 
 

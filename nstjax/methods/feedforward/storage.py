@@ -29,7 +29,7 @@ def new_model(method: str, design: Design, styles: tuple[Style, ...], seed: int)
     buffers = dict(jax.jit(functools.partial(_init, network))(key))
     codes = jnp.stack([network.example_code()] * len(styles)) if network.reads_styles else None  # type: ignore[list-item]
     header = Header(method=method, config=design.model_dump(), styles=styles)
-    return Model(header, design, buffers.pop("params"), buffers, codes)
+    return design.model_type()(header, design, buffers.pop("params"), buffers, codes)
 
 
 def load_model(path: Path, designs: type[Design]) -> Model:
@@ -49,7 +49,7 @@ def from_tensors(
     arrays = jax.device_put({name: x.astype(np.float32) for name, x in tensors.items()})
     codes = arrays.pop(_CODES, None)
     buffers = traverse_util.unflatten_dict(arrays, sep="/")
-    return Model(header, design, buffers.pop("params"), buffers, codes)
+    return design.model_type()(header, design, buffers.pop("params"), buffers, codes)
 
 
 def tensor_shapes(design: Design, styles: int) -> dict[str, tuple[int, ...]]:
@@ -74,4 +74,4 @@ def _init(network: Generator, key: Array) -> Tree:
     side = max(32, network.multiple)
     images, keys = jnp.zeros((1, side, side, 3)), jax.random.split(jax.random.key(0), 1)
     with untuned():
-        return network.init(key, images, network.example_code(), keys)
+        return network.init(key, images, keys, method="touch")

@@ -20,9 +20,9 @@ class GatysOptions(Controls):
         ge=0,
         description="first solve at halved sizes down to this longer side; 0 for none",
     )
-    start: Literal["recolored", "content", "noise"] = Field(
+    start: Literal["recolored", "fast", "content", "noise"] = Field(
         default="recolored",
-        description="the first image; 'recolored' is the content in the style's colours",
+        description="the first image: the content in the style's colours, or that method's result",
     )
     optimizer: Literal["lbfgs", "adam"] = Field(
         default="lbfgs", description="how the loss is minimised"

@@ -4,18 +4,20 @@ import functools
 import math
 import warnings
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
 
 from nstjax.errors import InputError
-from nstjax.files.reading import Source, load_style
+from nstjax.files.model import bundled_model
+from nstjax.files.reading import Source
 from nstjax.files.vgg import load_vgg
 from nstjax.methods import controls
 from nstjax.methods.base import Draft, Inputs
 from nstjax.methods.gatys.objective import GatysObjective, build_objective
 from nstjax.methods.gatys.options import GatysOptions
+from nstjax.methods.sheet import style_picture
 from nstjax.modules import Encoder
 from nstjax.optimize.descent import descend
 from nstjax.picture import Canvas, Picture, Size, scaled
@@ -51,7 +53,7 @@ class GatysPainter:
         self._encoders: dict[jax.Device, Encoder] = {}
 
     def read_style(self, source: Source) -> Picture:
-        return load_style(source)
+        return style_picture(source)
 
     def size_for(self, content: Size) -> Size:
         side = _CPU_SIDE if jax.default_backend() == "cpu" else _ACCELERATOR_SIDE
@@ -99,13 +101,19 @@ class GatysPainter:
             return content.rgb
         image = content.rgb
         for style, share, region in controls.brushes(inputs, size, options, options.style_trim):
-            change = controls.recolored(Canvas(content.rgb, region), style) - content.rgb
+            paint = self._by_fast if options.start == "fast" else controls.recolored
+            change = paint(Canvas(content.rgb, region), style) - content.rgb
             reach = share if region is None else share * region[..., None]
             image = image + reach * change
         if options.start == "noise":
             noise = np.random.default_rng(options.seed).normal(0, 0.1, image.shape)
             image = image.mean((0, 1)) + noise
         return image.clip(0, 1).astype(np.float32)
+
+    def _by_fast(self, content: Canvas, style: Canvas) -> np.ndarray:
+        model, options = _fast_model(), self._options
+        code = model.encode_style(style.pixels, strength=min(options.strength, 1))
+        return model.paint(*content, code, options.seed)
 
     def objective(self, inputs: Inputs, size: Size) -> GatysObjective:
         brushes = controls.brushes(inputs, size, self._options, self._options.style_trim)
@@ -122,6 +130,14 @@ class GatysPainter:
             encoder = encoder.configured(pooling=options.pooling, padding=options.padding)
             self._encoders[device] = encoder.frozen(options.layers)
         return self._encoders[device]
+
+
+@functools.cache
+def _fast_model() -> Any:
+    from nstjax.methods.fast import FastDesign
+    from nstjax.methods.feedforward.storage import load_model
+
+    return load_model(bundled_model("fast"), FastDesign)
 
 
 def _padded(array: np.ndarray) -> jax.Array:

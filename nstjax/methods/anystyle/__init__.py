@@ -1,0 +1,1 @@
+"""What the methods that take any style share."""

@@ -1,0 +1,144 @@
+"""Lets a network run on a padded picture, or on one tile of it, as if on the picture itself.
+
+Networks take every statistic of a whole map from `measure`, and pass a map through `mended` before
+they read a pixel's neighbours. Outside `framed`, neither does anything unusual.
+"""
+
+import contextlib
+import contextvars
+import dataclasses
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import einops
+import jax
+import jax.numpy as jnp
+from jax import Array, lax
+
+from nstjax.ops import norm
+from nstjax.ops.conv import Padding
+from nstjax.ops.statistics import moments
+
+
+class Spread(NamedTuple):
+    """For each image: the channels' means, their biased variances or covariance, and the cells."""
+
+    mean: Array
+    variance: Array
+    count: Array
+
+    @property
+    def unbiased(self) -> Array:
+        factor = self.count / jnp.maximum(self.count - 1, 1)
+        return self.variance * factor.reshape(-1, *[1] * (self.variance.ndim - 1))
+
+
+class Measured(Exception):
+    """Ends a pass that `gathers`, with its one new statistic."""
+
+    def __init__(self, spread: Spread) -> None:
+        self.spread = spread
+
+
+@dataclasses.dataclass
+class Frame:
+    """The picture fills `size` of an array of `shape`, and begins at `origin` of a larger one.
+
+    Pixels count in statistics by their `weights`, [1 or batch, height, width]. The first calls of
+    `measure` get the `known` results.
+    """
+
+    shape: tuple[int, ...]
+    size: Any = None
+    weights: Any = None
+    origin: Any = (0, 0)
+    known: Sequence[Spread] = ()
+    gathers: bool = False
+    calls: int = 0
+
+
+_current = contextvars.ContextVar[Frame | None]("frame", default=None)
+
+
+@contextlib.contextmanager
+def framed(frame: Frame) -> Iterator[None]:
+    token = _current.set(frame)
+    try:
+        yield
+    finally:
+        _current.reset(token)
+
+
+def measure(x: Array, covariance: bool = False) -> Spread:
+    """Of [batch, height, width, channels]. Never call it under a network's own `vmap`."""
+    frame = _current.get() or Frame(x.shape[1:3])
+    frame.calls += 1
+    if frame.calls <= len(frame.known):
+        return frame.known[frame.calls - 1]
+    spread = _spread(x, None if frame.weights is None else weights_of(x), covariance)
+    if frame.gathers:
+        raise Measured(spread)
+    return spread
+
+
+def weights_of(x: Array) -> Array:
+    """How much each cell of a map counts: [batch, height, width]."""
+    frame = _current.get()
+    if frame is None or frame.weights is None:
+        return jnp.ones(x.shape[:3])
+    cells = einops.reduce(
+        frame.weights, "b (h i) (w j) -> b h w", "mean", h=x.shape[1], w=x.shape[2]
+    )
+    return jnp.broadcast_to(cells, x.shape[:3])
+
+
+def size_of(x: Array) -> tuple[Any, Any]:
+    """The rows and columns of a map that are not padding."""
+    frame = _current.get()
+    if frame is None or frame.size is None:
+        return x.shape[1], x.shape[2]
+    cell = frame.shape[0] // x.shape[1]
+    return frame.size[0] // cell, frame.size[1] // cell
+
+
+def places_of(x: Array) -> tuple[Array, Array]:
+    """Each cell's row, [height, 1], and column, [width], in the whole picture."""
+    frame = _current.get() or Frame(x.shape[1:3])
+    top, left = (start // (frame.shape[0] // x.shape[1]) for start in frame.origin)
+    return top + jnp.arange(x.shape[1])[:, None], left + jnp.arange(x.shape[2])
+
+
+def mended(x: Array, margin: int, padding: Padding) -> Array:
+    """The map with `margin` cells past the picture's end filled as that padding would fill them."""
+    frame = _current.get()
+    if frame is None or frame.size is None or not margin:
+        return x
+    return _mend(x, size_of(x), margin, padding)
+
+
+@jax.jit(static_argnums=(2, 3))
+def _mend(x: Array, size: tuple[Array, Array], margin: int, padding: Padding) -> Array:
+    for axis, end in enumerate(size, 1):
+        start = jnp.minimum(end, x.shape[axis] - margin)
+        own = start + jnp.arange(margin)
+        beyond = 2 * (end - 1) - own if padding == "reflect" else end - 1
+        lines = jnp.take(x, jnp.minimum(own, beyond), axis, mode="clip")
+        if padding == "zeros":
+            lines = jnp.where((own < end).reshape(-1, *[1] * (x.ndim - axis - 1)), lines, 0)
+        x = lax.dynamic_update_slice_in_dim(x, lines, start, axis, allow_negative_indices=False)
+    return x
+
+
+@jax.jit(static_argnums=2)
+def _spread(x: Array, weights: Array | None, covariance: bool) -> Spread:
+    if weights is None:
+        count = jnp.full(len(x), float(x.shape[1] * x.shape[2]))
+        mean, variance = norm.mean_variance(x)
+    else:
+        count = weights.sum((1, 2))
+        shares = weights[..., None] / jnp.maximum(count, 1e-6)[:, None, None, None]
+        mean = (x * shares).sum((1, 2))
+        variance = (jnp.square(x - mean[:, None, None]) * shares).sum((1, 2))
+    if covariance:  # Of centred values: float32 would lose the small eigenvalues to the means.
+        variance = jax.vmap(moments)(x - mean[:, None, None], weights).gram
+    return Spread(mean, variance, count)

@@ -1,0 +1,78 @@
+"""What training these methods needs besides the shared table."""
+
+import chex
+import numpy as np
+import pytest
+import safetensors.numpy
+from PIL import Image
+
+import nstjax
+from nstjax.files.model import bundled_model
+from nstjax.methods.feedforward.lesson import FROZEN
+from nstjax.vgg_layout import tap
+from tests.support import assert_close, picture
+
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quick_compiling")]
+
+
+def test_compact_starts_from_the_bundled_autoencoder_and_keeps_its_encoder(tiny):
+    plan, _ = nstjax.make_plan("adain", tiny["style"], encoder=tiny["encoder"])
+    start, wct = plan.constants.start["params"], nstjax.load("wct").params
+    chex.assert_trees_all_equal(start["decoder"], wct["decoder_4"])
+    chex.assert_trees_all_equal(start["encoder"]["conv4_1"], wct["encoder"]["conv4_1"])
+    assert list(plan.init(None, plan.constants)[0][FROZEN]) == ["encoder"]
+
+
+def test_the_papers_backbone_is_vgg_with_each_filter_rescaled(tiny, monkeypatch):
+    monkeypatch.setattr("nstjax.methods.anystyle.backbone._CALIBRATION", (1, 4, 32))
+    plan, _ = nstjax.make_plan(
+        "adain", tiny["style"], "paper", tiny["content"], encoder=tiny["encoder"]
+    )
+    images, layers = picture(3, 32, 32)[None] / np.float32(255), [tap(1), tap(4)]
+    own = plan.constants.perceptual.encoder.configured(tuned=False)(images, layers)
+    vgg = nstjax.load_vgg(tiny["encoder"]).configured(padding="reflect", tuned=False)(
+        images, layers
+    )
+    for layer in layers:
+        ours, theirs = (np.reshape(x[layer], (-1, x[layer].shape[-1])) for x in (own, vgg))
+        assert_close(ours, theirs * (ours.sum(0) / (theirs.sum(0) + 1e-9)), 1e-3)
+        assert 0.4 < ours.mean() < 2
+
+
+def test_zmnet_learns_the_styles_of_vectors(tiny, tmp_path):
+    tints = {"warm": [1, 0.3, 0.1], "cold": [0.1, 0.3, 1]}
+    vectors = dict(zip(tints, np.eye(2, 6, dtype="f"), strict=True))
+    for name, tint in tints.items():
+        Image.fromarray(np.uint8(picture(0) * tint)).save(tmp_path / f"{name}.png")
+    safetensors.numpy.save_file(vectors, tmp_path / "words.safetensors")
+    options = {"style": tmp_path, "embedding": 6, "embeddings": tmp_path / "words.safetensors"}
+    options |= {
+        "steps": 80,
+        "learning_rate": 0.03,
+        "log_every": 80,
+        "save_every": 80,
+        "content_weight": 0,
+    }
+    model = nstjax.train_model("zmnet", run=tmp_path / ".run", **tiny | options)
+    warm, cold = (
+        model.run(picture(5), model.encode_style(v), tuned=False) for v in vectors.values()
+    )
+    assert (warm - cold)[..., 0].mean() > 0.05 < (cold - warm)[..., 2].mean()
+
+
+@pytest.mark.parametrize(
+    ("method", "options", "named"),
+    [
+        ("adain", {"style": []}, "--style"),
+        ("adain", {"size": 36}, "--size 36"),
+        ("adain", {"backbone": "bundled"}, "--encoder-width 16"),
+        ("adain", {"backbone": bundled_model("cin")}, "not of wct"),
+        ("avatar", {"patch": 4}, "odd"),
+        ("wct", {"levels": [3]}, "--levels"),
+        ("din", {"judge": "backbone", "style_layers": ["relu4_1"]}, "--judge"),
+        ("zmnet", {"embedding": 3}, "--embeddings"),
+    ],
+)
+def test_refusals(tiny, tmp_path, method, options, named):
+    with pytest.raises(nstjax.InputError, match=named):
+        nstjax.train_model(method, run=tmp_path / "run", **tiny | options)
