@@ -45,9 +45,9 @@ class Recipe(NamedTuple):
 
 
 RECIPES = {
-    "fast": Recipe((), 9000, 8),
+    "fast": Recipe((), 9000, 8, "--save-every 500"),
     "wct": Recipe((), 1500, 2, "--distil-steps 4000"),
-    "adain": Recipe((), 2500),
+    "adain": Recipe((), 2000),
     "style-swap": Recipe((), 800),
     "avatar": Recipe((), 1000),
     "din": Recipe((), 2000),

@@ -1,5 +1,5 @@
 import sys
 
-from nstjax.cli.main import main
+from nstjax.cli.main import command
 
-sys.exit(main())
+sys.exit(command())

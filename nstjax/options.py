@@ -18,6 +18,11 @@ def flag(name: str) -> str:
 class Options(pydantic.BaseModel):
     model_config = pydantic.ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
+    @classmethod
+    def of(cls, *groups: Mapping[str, Any], **fields: Any) -> Self:
+        """A preset: groups of values, then single ones, each over those before it."""
+        return cls(**{name: value for group in (*groups, fields) for name, value in group.items()})
+
     def changed(self, changes: Mapping[str, Any], owner: str = "this") -> Self:
         """With other values. Bad ones are refused by the name of their flag."""
         try:

@@ -59,14 +59,14 @@ class Picture:
         """Resized with antialiasing, in such a way that hidden colours have no effect."""
         size = size or self.size
         source_alpha = to_float(self.pixels[..., 3]) if self.has_alpha else None
-        alpha = None if source_alpha is None else _resize(source_alpha, size)
+        alpha = None if source_alpha is None else resize_plane(source_alpha, size)
         rgb = np.empty((*size, 3), np.float32)
         for channel in range(3):  # One at a time, as the picture may be huge.
             plane = to_float(self.pixels[..., channel])
             if alpha is None:
-                plane = _resize(plane, size)
+                plane = resize_plane(plane, size)
             else:
-                plane, visible = _resize(plane * source_alpha, size), alpha > 1e-3
+                plane, visible = resize_plane(plane * source_alpha, size), alpha > 1e-3
                 mean = plane[visible].sum() / max(alpha[visible].sum(), 1e-3)
                 plane = np.where(visible, plane / np.maximum(alpha, 1e-3), mean)
             np.clip(plane, 0, 1, out=rgb[..., channel])
@@ -77,7 +77,7 @@ class Picture:
         plane = sum(to_float(self.pixels[..., c]) for c in range(3)) / np.float32(3)
         if self.has_alpha:
             plane = plane * to_float(self.pixels[..., 3])
-        return _resize(np.asarray(plane), size, Image.Resampling.BILINEAR)
+        return resize_plane(np.asarray(plane), size, Image.Resampling.BILINEAR)
 
 
 def to_float(samples: np.ndarray) -> np.ndarray:
@@ -105,7 +105,7 @@ def scaled_to_area(size: Size, pixels: float) -> Size:
     return scaled(size, math.sqrt(pixels / math.prod(size)))
 
 
-def _resize(
+def resize_plane(
     plane: np.ndarray, size: Size, method: Image.Resampling = Image.Resampling.LANCZOS
 ) -> np.ndarray:
     if plane.shape == size:

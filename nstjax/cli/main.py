@@ -1,10 +1,19 @@
 """Runs a command, and turns errors into one line and an exit status."""
 
+import gc
 import sys
 from collections.abc import Sequence
 
 from nstjax.cli.arguments import parse
 from nstjax.errors import InputError, NstjaxError, Stopped
+
+
+def command() -> int:
+    """`main` as a whole process, where most of the garbage collector's passes are wasted time."""
+    gc.set_threshold(200_000)
+    status = main()
+    gc.freeze()
+    return status
 
 
 def main(argv: Sequence[str] | None = None) -> int:

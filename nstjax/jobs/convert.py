@@ -50,7 +50,7 @@ def import_model(
 
     checksums = " ".join(Fingerprint.of(path).sha256 for path in paths)
     card = {"imported": origin, "sha256": checksums, "terms": terms}
-    header = Header(method=method, config=design.model_dump(), styles=styles, card=card)
+    header = Header(method=method, config=design.model_dump(mode="json"), styles=styles, card=card)
     model = from_tensors(header, ours, type(design), ", ".join(files))
     if output:
         save(model, output, overwrite=overwrite)

@@ -1,6 +1,6 @@
 """AdaIN (Huang and Belongie, 2017): a decoder learns to paint features with new statistics."""
 
-import jax.numpy as jnp
+from typing import Any
 
 from nstjax.errors import InputError
 from nstjax.methods.anystyle import lessons
@@ -42,13 +42,11 @@ def plan(lesson: Lesson) -> Plan:
                 encoder(batch.images, [_TAP])[_TAP], adain.code_of(styles[_TAP])
             )
         }
-        painted: jnp.ndarray = lesson.network.apply(
-            variables_of(params, buffers), wanted, 4, method="reconstruct"
-        )  # type: ignore[assignment]
-        chosen = jnp.arange(len(painted))
-        return perceptual.aimed_at(styles).terms(painted, batch.images, chosen, (), wanted)[
-            0
-        ], buffers
+        variables = variables_of(params, buffers)
+        painted: Any = lesson.network.apply(variables, wanted, 4, method="reconstruct")
+        return lessons.pair_terms(
+            lesson, perceptual.aimed_at(styles), painted, batch, wanted
+        ), buffers
 
     constants = lessons.pair_constants(lesson)
     return lesson.plan(Phase((GENERATOR,), loss), constants=constants, frozen=is_encoder)
@@ -57,16 +55,11 @@ def plan(lesson: Lesson) -> Plan:
 TRAINABLE = Trainable(
     AdainDesign,
     {
-        "paper": AdainOptions(**shared.PAPER, steps=160_000, decay="inverse", decay_steps=20_000),
-        "compact": AdainOptions(
-            **shared.COMPACT,
-            **shared.NARROW,
-            content_layers=(_TAP,),
-            content_weight=3.0,
+        "paper": AdainOptions.of(shared.PAPER, steps=160_000, decay="inverse", decay_steps=20_000),
+        "compact": AdainOptions.of(
+            shared.PAIRED, shared.NARROW, content_layers=(_TAP,), content_weight=1.5, tv_weight=10.0
         ),
-        "tiny": AdainOptions(
-            **shared.TINY_BACKBONE | {"judge": "backbone", "content_layers": (_TAP,)}
-        ),
+        "tiny": AdainOptions.of(shared.TINY_BACKBONE, judge="backbone", content_layers=(_TAP,)),
     },
     plan,
 )

@@ -35,15 +35,18 @@ def plan(lesson: Lesson) -> Plan:
 TRAINABLE = Trainable(
     AvatarDesign,
     {
-        "paper": AvatarOptions(**shared.PAPER | {"tv_weight": 1.0}, steps=120_000, pixel_weight=10),
-        "compact": AvatarOptions(
-            **shared.RESTORING | {"size": 64, "style_size": 64, "steps": 1500},
-            **shared.NARROW,
+        "paper": AvatarOptions.of(shared.PAPER, tv_weight=1.0, steps=120_000, pixel_weight=10),
+        "compact": AvatarOptions.of(
+            shared.RESTORING,
+            shared.NARROW,
+            size=64,
+            style_size=64,
+            steps=1500,
             patch=3,
             alpha=0.6,
             ridge=0.02,
         ),
-        "tiny": AvatarOptions(**shared.TINY_BACKBONE, patch=3, ridge=0.02),
+        "tiny": AvatarOptions.of(shared.TINY_BACKBONE, patch=3, ridge=0.02),
     },
     plan,
 )

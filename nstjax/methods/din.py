@@ -27,11 +27,9 @@ class DinOptions(shared.BackboneOptions, DinDesign):
 TRAINABLE = Trainable(
     DinDesign,
     {
-        "paper": DinOptions(**shared.PAPER, steps=160_000),
-        "compact": DinOptions(
-            **shared.COMPACT, **shared.NARROW, width=16, hidden=32, content_weight=1.0
-        ),
-        "tiny": DinOptions(**shared.TINY_BACKBONE, width=2, hidden=4),
+        "paper": DinOptions.of(shared.PAPER, steps=160_000),
+        "compact": DinOptions.of(shared.PAIRED, shared.NARROW, width=16, hidden=32),
+        "tiny": DinOptions.of(shared.TINY_BACKBONE, width=2, hidden=4),
     },
     lessons.judged_pair_plan,
 )

@@ -33,10 +33,11 @@ _COMPACT = shared.COMPACT | {
     "layer_decay": 0.75,
     "style_loss_weight": 2.5,
     "content_layers": ("relu4_1",),
-    "content_weight": 1.4,
+    "content_weight": 1.55,
+    "palette_weight": 10.0,
     "plain_weight": 0.15,
     "standard_content": True,
-    "tone_weight": 0.6,
+    "tone_weight": 0.8,
     "tv_weight": 4.0,
 }
 
@@ -44,13 +45,11 @@ TRAINABLE = Trainable(
     FastDesign,
     {
         # There is no paper. This is the same recipe at the scale of an accelerator.
-        "paper": FastOptions(
-            **_COMPACT | {"steps": 40_000, "batch": 16, "size": 256, "style_size": 256},
-            width=64,
-            blocks=3,
+        "paper": FastOptions.of(
+            _COMPACT, steps=40_000, batch=16, size=256, style_size=256, width=64, blocks=3
         ),
-        "compact": FastOptions(**_COMPACT),
-        "tiny": FastOptions(**shared.TINY, width=4, blocks=0, collages=1, patches=16),
+        "compact": FastOptions.of(_COMPACT),
+        "tiny": FastOptions.of(shared.TINY, width=4, blocks=0, collages=1, patches=16),
     },
     lessons.pair_plan,
 )

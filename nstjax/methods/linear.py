@@ -15,10 +15,10 @@ from nstjax.train.plan import Plan
 
 class LinearDesign(shared.BackboneDesign):
     level: int = Field(default=4, ge=3, le=4, description="of VGG, where the transform acts")
-    rank: int = Field(default=32, ge=1, le=64, description="channels that the matrices mix")
+    matrix_side: int = Field(default=32, ge=1, le=64, description="channels that the matrices mix")
 
     def network(self, styles: int) -> Generator:
-        return LinearNet(self.shape, self.level, self.rank)
+        return LinearNet(self.shape, self.level, self.matrix_side)
 
 
 class LinearOptions(shared.RestoringOptions, LinearDesign):
@@ -44,28 +44,21 @@ def plan(lesson: Lesson) -> Plan:
 TRAINABLE = Trainable(
     LinearDesign,
     {
-        "paper": LinearOptions(
-            **shared.PAPER
-            | {
-                "smallest_crop": 1.0,
-                "style_loss": "gram",
-                "style_loss_weight": 1.0,
-                "relative": True,
-            },
+        "paper": LinearOptions.of(
+            shared.PAPER,
+            smallest_crop=1.0,
+            style_loss="gram",
+            style_loss_weight=1.0,
+            relative=True,
             steps=100_000,
             style_crop=1.0,
             decay="inverse",
             decay_steps=100_000,
         ),
-        "compact": LinearOptions(
-            **shared.COMPACT,
-            **shared.NARROW,
-            level=3,
-            rank=20,
-            train_decoder=True,
-            content_weight=1.0,
+        "compact": LinearOptions.of(
+            shared.PAIRED, shared.NARROW, level=3, matrix_side=20, train_decoder=True
         ),
-        "tiny": LinearOptions(**shared.TINY_BACKBONE, level=3, rank=4, train_decoder=True),
+        "tiny": LinearOptions.of(shared.TINY_BACKBONE, level=3, matrix_side=4, train_decoder=True),
     },
     plan,
 )

@@ -36,22 +36,25 @@ _QUICK = {"upsampling": "nearest", "residual": True, "affine": True}
 TRAINABLE = Trainable(
     MetaDesign,
     {
-        "paper": MetaOptions(
-            **shared.PAPER | {"learning_rate": 1e-3, "content_layers": ("relu3_3",)},
+        "paper": MetaOptions.of(
+            shared.PAPER,
+            learning_rate=1e-3,
+            content_layers=("relu3_3",),
             layout="vgg16",
             steps=600_000,
             style_layers=JOHNSON_LAYERS,
         ),
-        "compact": MetaOptions(
-            **shared.COMPACT | shared.NARROW | _QUICK,
+        "compact": MetaOptions.of(
+            shared.PAIRED,
+            shared.NARROW,
+            _QUICK,
             read_blocks=3,
             width=12,
             blocks=2,
             hidden=4,
-            content_weight=1.0,
         ),
-        "tiny": MetaOptions(
-            **shared.TINY_BACKBONE | _QUICK, read_blocks=1, width=2, blocks=0, hidden=2
+        "tiny": MetaOptions.of(
+            shared.TINY_BACKBONE, _QUICK, read_blocks=1, width=2, blocks=0, hidden=2
         ),
     },
     lessons.judged_pair_plan,

@@ -39,21 +39,27 @@ def plan(lesson: Lesson) -> Plan:
 TRAINABLE = Trainable(
     StyleSwapDesign,
     {
-        "paper": StyleSwapOptions(
-            **shared.PAPER | {"batch": 2, "learning_rate": 1e-3, "tv_weight": 0.2},
+        "paper": StyleSwapOptions.of(
+            shared.PAPER,
+            batch=2,
+            learning_rate=1e-3,
+            tv_weight=0.2,
             steps=80_000,
             decay="inverse",
             decay_steps=10_000,
             pixel_weight=0,
         ),
-        "compact": StyleSwapOptions(
-            **shared.RESTORING | {"size": 64, "style_size": 64, "steps": 1000},
-            **shared.NARROW,
+        "compact": StyleSwapOptions.of(
+            shared.RESTORING,
+            shared.NARROW,
+            size=64,
+            style_size=64,
+            steps=1000,
             patch_stride=2,
             padding="reflect",
             batch_norm=False,
         ),
-        "tiny": StyleSwapOptions(**shared.TINY_BACKBONE),
+        "tiny": StyleSwapOptions.of(shared.TINY_BACKBONE),
     },
     plan,
 )

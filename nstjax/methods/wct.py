@@ -47,15 +47,18 @@ def plan(lesson: Lesson) -> Plan:
 TRAINABLE = Trainable(
     WctDesign,
     {
-        "paper": WctOptions(**shared.PAPER, steps=160_000),
-        "compact": WctOptions(
-            **shared.RESTORING | {"size": 64, "style_size": 64, "steps": 1500},
-            **shared.NARROW,
+        "paper": WctOptions.of(shared.PAPER, steps=160_000),
+        "compact": WctOptions.of(
+            shared.RESTORING,
+            shared.NARROW,
+            size=64,
+            style_size=64,
+            steps=1500,
             backbone="distilled",
             ridge=0.02,
             detail=0.5,
         ),
-        "tiny": WctOptions(**shared.TINY_BACKBONE, decoders=(2, 1), ridge=0.02),
+        "tiny": WctOptions.of(shared.TINY_BACKBONE, decoders=(2, 1), ridge=0.02),
     },
     plan,
 )

@@ -70,22 +70,23 @@ def plan(lesson: Lesson) -> Plan:
 TRAINABLE = Trainable(
     ZmNetDesign,
     {
-        "paper": ZmNetOptions(
-            **shared.PAPER
-            | {"learning_rate": 1e-3, "content_layers": ("relu2_2",), "style_loss": "gram"}
-            | {"relative": True, "style_loss_weight": 1.0, "content_weight": 2.0, "softening": 4.0},
+        "paper": ZmNetOptions.of(
+            shared.PAPER,
+            learning_rate=1e-3,
+            content_layers=("relu2_2",),
+            style_loss="gram",
+            relative=True,
+            style_loss_weight=1.0,
+            content_weight=2.0,
+            softening=4.0,
             steps=20_696,
             style_layers=JOHNSON_LAYERS,
             judge="encoder",
         ),
-        "compact": ZmNetOptions(
-            **shared.COMPACT | {"learning_rate": 7e-3},
-            width=16,
-            blocks=3,
-            hidden=32,
-            content_weight=1.0,
+        "compact": ZmNetOptions.of(
+            shared.PAIRED, learning_rate=7e-3, width=16, blocks=3, hidden=32
         ),
-        "tiny": ZmNetOptions(**shared.TINY, judge="encoder", width=2, blocks=0, hidden=4),
+        "tiny": ZmNetOptions.of(shared.TINY, judge="encoder", width=2, blocks=0, hidden=4),
     },
     plan,
 )

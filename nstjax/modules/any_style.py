@@ -22,8 +22,8 @@ class StyleCode(NamedTuple):
 
     statistics: dict[str, Array]
     exemplars: tuple[dict[str, Array], ...]
-    shares: Array
-    strength: Array
+    shares: Any
+    strength: Any
 
 
 class AnyStyleNet(Generator):

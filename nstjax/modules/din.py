@@ -1,5 +1,6 @@
 """Dynamic instance norm (Jing and others, 2020): the style makes a convolution's weights."""
 
+import functools
 import itertools
 from typing import Any, Literal
 
@@ -46,7 +47,8 @@ class Separable(nn.Module):
     def __call__(self, x: Array) -> Array:
         kernel = self.param("depthwise", nn.initializers.normal(0.2), (9, x.shape[-1]))
         taps = zip(_neighbours(x, 3, self.stride), kernel.at[4].add(1), strict=True)
-        return Conv(self.features, 1, relu=True, name="pointwise")(sum(x * w for x, w in taps))
+        x = functools.reduce(jnp.add, (tap * weights for tap, weights in taps))
+        return Conv(self.features, 1, relu=True, name="pointwise")(x)
 
 
 class DynamicNorm(nn.Module):

@@ -24,6 +24,8 @@ from nstjax.ops.whitening import affine, matrix_power, transport, with_ridge
 _PIXELS = CELL**2
 _FAINTEST = 3e-4  # Colours that vary less than this, as in a grey photo, are not stretched.
 _BUSY = 0.06  # The variance in 8x8 pixels, over the style's, from which they count as detail.
+# Where the picture is plain, and where it has detail: each collage's least share, and its most.
+_SHARES = ((0.2, 0, 0), (1, 0.3, 0)), ((0, 0, 0.18), (1, 0.7, 0.9))
 _PRIOR_NODES = 16  # A picture with fewer says little about its own patches.
 _GUIDANCE = 0.3  # Of each collage, in the picture that the next one follows.
 _NOISE = 0.25, 0.12  # Share of a random patch in what the first and the later collages follow.
@@ -49,11 +51,13 @@ class Mixer(nn.Module):
         x = conv(name="last")(x + 0.5 * conv(relu=False, upsample=True, name="up")(coarse))
 
         small = nn.initializers.normal(0.02)
-        controls = 0.3 * Conv(4 + len(collages), 1, kernel_init=small, name="controls")(x)
-        means, (controls, shares) = collage.cell_means(picture), jnp.split(controls, [4], -1)
+        controls = 0.3 * Conv(5 + len(collages), 1, kernel_init=small, name="controls")(x)
+        tint, detail, relief, shares = jnp.split(controls, [3, 4, 5], -1)
+        means = collage.cell_means(picture)
+        tint += (0.3 + relief) * (means - _blurred(means))  # Collages cover the picture's shapes.
         least, most = (x[..., : len(collages)] for x in _limits_of_shares(picture, means))
         shares = least + (most - least) * (0.5 + 0.5 * nn.soft_sign(shares))
-        smooth = _enlarged(jnp.concatenate([means, controls, shares], -1))
+        smooth = _enlarged(jnp.concatenate([means, tint, detail, shares], -1))
         blurred, tint, detail, shares = jnp.split(smooth, [3, 6, 7], -2)
         # With taps that sum to zero, the sixteen places of a cell cannot drift apart.
         kernel = self.param("touches", small, (3, 3, self.width, 3 * _PIXELS))
@@ -146,7 +150,9 @@ def _limits_of_shares(picture: Array, means: Array) -> tuple[Array, Array]:
     power = resample.average_pool(jnp.square(picture).mean(-1, keepdims=True))
     variance = power - jnp.square(resample.average_pool(means)).mean(-1, keepdims=True)
     busy = resample.repeat2x(variance / (variance + _BUSY))
-    return (1 - busy) * np.float32([0.2, 0, 0]), busy * np.float32([0, 0.4, 0.9]) + np.float32([1, 0.3, 0])
+    plain, detailed = np.array(_SHARES, np.float32)
+    least, most = (a + busy * (b - a) for a, b in zip(plain, detailed, strict=True))
+    return least, most
 
 
 def _collage(guide: Array, style: dict[str, Array], step: int, noise: float, seeds: Array) -> Array:
@@ -175,7 +181,7 @@ def _spread_like(queries: Array, own: frame.Spread, keys: Array) -> Array:
     """With the keys' mean and covariance, queries use all of a style, and not its dullest part."""
     wanted = jax.vmap(moments)(keys[:, None])
     covariance = jax.vmap(lambda one: one.covariance)(wanted)
-    trust = own.count / (own.count + _PRIOR_NODES)
+    trust = own.cells / (own.cells + _PRIOR_NODES)
     ridge = with_ridge(covariance, 0.02, 1e-4) - covariance
     matrix = transport(
         toward(covariance, own.variance, trust) + ridge, matrix_power(covariance + ridge, 0.5)
@@ -195,6 +201,13 @@ def _scrambled(seeds: Array, rows: Array, columns: Array) -> Array:
 def _recolored(cells: Array, own_mean: Array, matrix: Array, mean: Array) -> Array:
     own_mean, mean = (jnp.repeat(x, _PIXELS, -1) for x in (own_mean, mean))
     return affine(cells, own_mean, jnp.kron(matrix, jnp.eye(_PIXELS)), mean)
+
+
+def _blurred(x: Array, margin: int = 3) -> Array:
+    (height, width), both, taps = x.shape[1:3], (margin, margin), range(2 * margin + 1)
+    x = jnp.pad(frame.mended(x, margin, "edge"), ((0, 0), both, both, (0, 0)), "edge")
+    x = functools.reduce(jnp.add, (x[:, i : i + height] for i in taps))
+    return functools.reduce(jnp.add, (x[:, :, j : j + width] for j in taps)) / len(taps) ** 2
 
 
 def _enlarged(x: Array) -> Array:

@@ -21,15 +21,15 @@ from nstjax.ops.statistics import moments
 
 
 class Spread(NamedTuple):
-    """For each image: the channels' means, their biased variances or covariance, and the cells."""
+    """Of each image: its channels' means, their biased variances or covariance, and the count."""
 
     mean: Array
     variance: Array
-    count: Array
+    cells: Array
 
     @property
     def unbiased(self) -> Array:
-        factor = self.count / jnp.maximum(self.count - 1, 1)
+        factor = self.cells / jnp.maximum(self.cells - 1, 1)
         return self.variance * factor.reshape(-1, *[1] * (self.variance.ndim - 1))
 
 

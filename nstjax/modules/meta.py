@@ -81,7 +81,7 @@ class MetaNet(AnyStyleNet):
 
     def __call__(self, images: Array, code: StyleCode, keys: Array) -> Array:
         def layer(name: str, x: Array, relu: bool = True, **fields: Any) -> Array:
-            run = functools.partial(convolve_by, **fields or {"padding": "reflect"})
+            run = functools.partial(convolve_by, **fields)
             kernels = code.statistics[name]
             x = (
                 run(kernels[0], x)
@@ -96,7 +96,8 @@ class MetaNet(AnyStyleNet):
         for name in ("down1", "down2"):
             x = layer(name, x, stride=2, padding="reflect")
         for n in range(self.blocks):
-            y = layer(f"block{n}b", layer(f"block{n}a", x), relu=not self.residual)
+            y = layer(f"block{n}a", x, padding="reflect")
+            y = layer(f"block{n}b", y, relu=not self.residual, padding="reflect")
             x = x + y if self.residual else y
         for name in ("up1", "up2"):
             x = layer(name, x, **resampling(self.upsampling, "reflect"))

@@ -103,7 +103,8 @@ class AvatarNet(AutoencoderNet):
 
     def _decode(self, x: Array, statistics: dict[str, Array], strength: Array) -> Array:
         def fuse(level: int, x: Array) -> Array:
-            return adain(x, *statistics[f"fusion{level}"].swapaxes(0, 1), strength)
+            mean, deviation = statistics[f"fusion{level}"].swapaxes(0, 1)
+            return adain(x, mean, deviation, strength)
 
         return self.decoder(x, fuse)
 

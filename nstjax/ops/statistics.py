@@ -6,6 +6,7 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
+from jax.typing import ArrayLike
 
 # XLA transposes a product's left side in full; in chunks, that copy stays in the cache.
 _CPU_CHUNK_VALUES = 1 << 18
@@ -20,7 +21,7 @@ class Moments(NamedTuple):
         return self.gram - jnp.outer(self.mean, self.mean)
 
 
-def matmul(a: Array, b: Array) -> Array:
+def matmul(a: ArrayLike, b: ArrayLike) -> Array:
     return jnp.matmul(a, b, precision=lax.Precision.HIGHEST)
 
 

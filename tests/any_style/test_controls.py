@@ -65,6 +65,20 @@ def test_the_command_and_the_model_agree():
     )
 
 
+def test_larger_strokes_come_from_the_same_program():
+    def grain(image):
+        return np.abs(np.diff(image, axis=1)).mean()
+
+    plain = np.tile(np.linspace(0.2, 0.8, 200)[:, None, None], (1, 240, 3))
+    usual = nstjax.stylize(plain, BLUE)
+    with compilations() as compiled:
+        large = nstjax.stylize(plain, BLUE, style_scale=3, strength=0.9)
+        small = nstjax.stylize(plain, BLUE, style_scale=0.5)
+    assert not compiled
+    assert grain(large) < 0.6 * grain(usual) > 0.005
+    assert np.abs(small - usual).mean() > 0.01
+
+
 def test_each_region_gets_its_style_and_the_rest_stays():
     right, dot = ~LEFT, np.zeros_like(LEFT)
     right[48:], dot[90, 120] = False, True
@@ -115,7 +129,7 @@ def test_a_saved_code_paints_as_its_picture_and_only_for_its_model(artist, capsy
     np.save("word.npy", np.ones(5))
     for words, named in {
         "stylize photo.png red.safetensors -o o.png --method adain": "code for --method fast",
-        "stylize photo.png red.safetensors -o o.png --style-scale 2": "is no picture",
+        "stylize photo.png red.safetensors -o o.png --style-scale 0.5": "is no picture",
         "stylize photo.png model.safetensors -o o.png": "--weights",
         "stylize photo.png word.npy -o o.png": "takes none",
         "stylize photo.png word.npy -o o.png --method zmnet": "384 numbers",

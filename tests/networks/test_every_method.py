@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import nstjax
+from nstjax.cli.arguments import parse
 from nstjax.methods import METHODS
 from nstjax.methods.feedforward.storage import tensor_shapes
 from tests.support import assert_close, metrics, picture
@@ -133,3 +134,8 @@ def test_parameter_counts_are_the_authors(method, preset, styles, design, count)
 @pytest.mark.parametrize("method", NETWORKS)
 def test_every_method_has_the_three_presets(method):
     assert set(METHODS[method].training().presets) >= {"paper", "compact", "tiny"}
+
+
+@pytest.mark.parametrize("method", NETWORKS)
+def test_every_option_is_a_flag_of_its_own(method):
+    assert parse(["train", method, "--run", "run", "--seed", "3"])["seed"] == "3"

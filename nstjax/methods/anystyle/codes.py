@@ -19,7 +19,7 @@ def blend(codes: Sequence[StyleCode], shares: Sequence[float] | None = None) -> 
     return StyleCode(
         _combined([code.statistics for code in codes], weights),
         tuple(exemplar for code in codes for exemplar in code.exemplars),
-        np.concatenate([w * np.asarray(c.shares) for w, c in zip(weights, codes, strict=True)]),  # type: ignore[arg-type]
+        np.concatenate([w * np.asarray(c.shares) for w, c in zip(weights, codes, strict=True)]),
         _combined([code.strength for code in codes], weights),
     )
 
@@ -34,7 +34,7 @@ def invent(codes: Sequence[StyleCode], seed: int) -> StyleCode:
     draws = rng.standard_normal(count)
     weights = np.float32(1 / count + (draws - draws.mean()) / count**0.5)
     statistics = _combined([code.statistics for code in codes], weights)
-    return codes[rng.integers(count)]._replace(statistics=statistics)
+    return codes[int(rng.integers(count))]._replace(statistics=statistics)
 
 
 def flattened(code: StyleCode) -> dict[str, Any]:

@@ -4,6 +4,8 @@ The best such map spans the wide features' principal components. Each level also
 thumbnail of the picture, which VGG's deeper ones lose and a small decoder cannot make up.
 """
 
+from typing import Any
+
 import einops
 import jax
 import jax.numpy as jnp
@@ -48,14 +50,14 @@ def plan(lesson: Lesson, shape: Backbone) -> Plan:
 
     def loss(params: Groups, buffers: Tree, teacher: Encoder, batch: Batch) -> tuple[Terms, Tree]:
         variables = {"params": params[STUDENT], "input": teacher.variables["input"]}
-        own, wanted = student.apply(variables, batch.images, taps), teacher(batch.images, taps)
-        terms = {}
+        own: Any = student.apply(variables, batch.images, taps)
+        wanted, terms = teacher(batch.images, taps), {}
         for level, name in zip(_LEVELS, taps, strict=True):
-            x, maps = own[name], params[_MAPS][name]  # type: ignore[call-overload]
+            x, maps = own[name], params[_MAPS][name]
             x, y = (z - z.mean((0, 1, 2)) for z in (x, wanted[name]))
             y *= jax.lax.rsqrt(jnp.square(y).mean() + 1e-12)
             terms[f"features {name}"] = jnp.square(0.5 * x @ maps["features"] - y).mean()
-            errors = 0.05 * own[name] @ maps["pixels"] - thumbnail(batch.images, level)  # type: ignore[call-overload]
+            errors = 0.05 * own[name] @ maps["pixels"] - thumbnail(batch.images, level)
             terms[f"pixels {name}"] = _THUMBNAIL_WEIGHT * jnp.square(errors).mean()
         return terms, buffers
 

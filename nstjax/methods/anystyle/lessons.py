@@ -9,9 +9,10 @@ import jax.numpy as jnp
 from jax import Array
 
 from nstjax.errors import InputError
-from nstjax.losses import total_variation
+from nstjax.losses import palette_distance, total_variation
 from nstjax.methods.anystyle.backbone import is_encoder, with_backbone
 from nstjax.methods.feedforward.lesson import GENERATOR, Constants, Lesson, variables_of
+from nstjax.methods.feedforward.objective import Perceptual, feature_distance
 from nstjax.modules import Encoder
 from nstjax.modules.any_style import StyleCode
 from nstjax.train.plan import Batch, Groups, Phase, Plan, Terms, Tree
@@ -43,10 +44,19 @@ def pair_plan(
             code = lesson.network.apply(variables, styles, method="encode")  # type: ignore[assignment]
         painted, buffers = lesson.paint(params, buffers, batch, code)
         perceptual = perceptual.aimed_at(perceptual.encoder(styles, perceptual.style_weights))
-        return perceptual.terms(painted, batch.images, jnp.arange(len(painted)))[0], buffers
+        return pair_terms(lesson, perceptual, painted, batch), buffers
 
     constants = pair_constants(lesson, extra)
     return lesson.plan(Phase((GENERATOR,), loss), constants=constants, frozen=frozen)
+
+
+def pair_terms(
+    lesson: Lesson, aimed: Perceptual, painted: Array, batch: Batch, wanted: Any = None
+) -> Terms:
+    terms, _ = aimed.terms(painted, batch.images, jnp.arange(len(painted)), (), wanted)
+    if weight := lesson.options.palette_weight:
+        terms["palette"] = weight * palette_distance(painted, paintings(batch))
+    return terms
 
 
 def pair_constants(lesson: Lesson, extra: Any = None) -> Constants:
@@ -82,7 +92,8 @@ def restoring_plan(
         images, encoder = batch.images, constants.extra
         if batch.paintings and batch.paintings.images.shape == images.shape:
             images = jnp.concatenate([images, batch.paintings.images])
-        features, terms, changed = encoder(images, taps), {}, {}
+        features, terms = encoder(images, taps), {}
+        changed: Any = {}
         if more and len(images) > len(batch.images):
             features = {
                 n: jnp.concatenate([x, more(*jnp.split(x, 2))]) for n, x in features.items()
@@ -98,8 +109,7 @@ def restoring_plan(
             errors = restored[: len(images)] - images
             terms[f"pixels {level}"] = options.pixel_weight * jnp.square(errors).mean()
             for name, x in encoder(restored, [tap(n) for n in compared or [level]]).items():
-                unit = jnp.square(features[name]).mean() + 1e-12 if options.relative else 1
-                error = jnp.square(x - features[name]).mean() / unit
+                error = feature_distance(x, features[name], options.relative)
                 terms[f"features {name}"] = options.content_weight * error
             if options.tv_weight:
                 terms[f"total variation {level}"] = options.tv_weight * total_variation(restored)

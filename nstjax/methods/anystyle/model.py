@@ -23,7 +23,7 @@ from nstjax.methods.feedforward.model import Model, as_batch, is_worth_tuning
 from nstjax.methods.sheet import sheet_of
 from nstjax.modules import freeze
 from nstjax.modules.any_style import AnyStyleNet, StyleCode
-from nstjax.picture import fitting
+from nstjax.picture import Size, fitting
 from nstjax.train.plan import Tree
 
 
@@ -40,7 +40,7 @@ class AnyStyleModel(Model):
     def redesigned(self, **changes: Any) -> "AnyStyleModel":
         """The same weights, with other values of options that have none, such as `levels`."""
         design = self.design.changed(changes, self.method)
-        header = self.header.model_copy(update={"config": design.model_dump()})
+        header = self.header.model_copy(update={"config": design.model_dump(mode="json")})
         return dataclasses.replace(self, header=header, design=design)
 
     def encode_style(  # type: ignore[override]
@@ -124,16 +124,22 @@ class AnyStyleModel(Model):
         code: StyleCode,
         seed: int,
         tile: int | None = None,
+        room: Size | None = None,
     ) -> Iterator[tuple[tiles.Box, np.ndarray]]:
-        """The result for one picture, piece by piece, by programs that serve every size."""
-        tuned = is_worth_tuning(math.prod(rgb.shape[:2]), self.params)
+        """The result for one picture, piece by piece, by programs that serve every size.
+
+        Where it can, it uses the program of a larger picture, of size `room`.
+        """
+        layout = tiles.plan(self.network, (rgb.shape[0], rgb.shape[1]), tile, room)
+        pixels = math.prod(side * len(spans) for side, spans in layout)
+        tuned = is_worth_tuning(pixels, self.params)
         variables, code = self._frozen if tuned else self.variables, jax.device_put(code)
 
         def program(tile: tiles.Tile, known: Any) -> Any:
             compiled = programs.of_tile(self.network, tuned, tile.images.shape)
             return compiled(variables, tile, known, code, np.uint32(seed))
 
-        return tiles.paint_in_tiles(program, self.network, rgb, weights, tile)
+        return tiles.paint_in_tiles(program, self.network, rgb, weights, layout)
 
     def _run_with_alpha(self, pixels: np.ndarray, code: Any, seed: int) -> Array:
         return self._in_tiles(pixels, self._checked(code), seed)

@@ -93,6 +93,7 @@ class PairOptions(shared.PerceptualOptions):
     plain_weight: Weight | None = Field(
         default=None, description="factor on the content loss where the photo is plain, as in skies"
     )
+    palette_weight: Weight = Field(default=0.0, description="of taking on the painting's colours")
     softening: float | None = Field(
         default=4.0, gt=0, description="a pair whose style loss is far above this counts for less"
     )
@@ -129,6 +130,11 @@ COMPACT: dict[str, Any] = shared.COMPACT | {
     "learning_rate": 3e-3,
     "decay_steps": 500,
     "save_every": 1000,
+}
+PAIRED: dict[str, Any] = COMPACT | {
+    "content_weight": 1.0,
+    "palette_weight": 25.0,
+    "tv_weight": 25.0,
 }
 RESTORING: dict[str, Any] = COMPACT | {
     "content_weight": 1.0,

@@ -113,7 +113,10 @@ def _decoder(path: str, level: int, convs: list[Conv]) -> Tensors:
 
 def _matrices(name: str, state: Tensors, channels: int) -> Iterator[tuple[str, np.ndarray]]:
     rank, widths = 32, (channels, channels // 2, channels // 4, 32)
-    shapes = {"compress": (rank, channels, 1, 1), "unzip": (channels, rank, 1, 1)}
+    shapes: dict[str, tuple[int, ...]] = {
+        "compress": (rank, channels, 1, 1),
+        "unzip": (channels, rank, 1, 1),
+    }
     for net in ("cnet", "snet"):
         shapes |= {f"{net}.convs.{2 * n}": (widths[n + 1], widths[n], 3, 3) for n in range(3)}
         shapes[f"{net}.fc"] = (rank**2, rank**2)

@@ -44,13 +44,22 @@ class Span(NamedTuple):
     kept: slice
 
 
+Layout = list[tuple[int, list[Span]]]
+"""For each axis, the tiles' side and their spans."""
+
+
 def most_pixels(network: AnyStyleNet) -> int:
     return _TILE_BYTES // (_BYTES_PER_VALUE * network.full_size_channels)
 
 
-def plan(network: AnyStyleNet, size: Size, longest: int | None) -> list[tuple[int, list[Span]]]:
-    """For each axis, the tiles' side and their spans."""
+def plan(network: AnyStyleNet, size: Size, longest: int | None, room: Size | None = None) -> Layout:
+    """If a picture of the larger size `room` needs only one tile, this one gets that tile."""
     lengths, reach = fitting(size, network.multiple), _halo(network)
+    larger = plan(network, room, longest) if room else []
+    if larger and all(len(spans) == 1 for _, spans in larger):
+        return [
+            (side, [Span(0, slice(0, n))]) for (side, _), n in zip(larger, lengths, strict=True)
+        ]
     least = next((side for side in SIDES if side >= 2 * reach + 64), None)
     if least is None or (longest or least) < least:
         raise InputError(f"--tile: this network needs tiles of at least {least or 2 * reach + 64}")
@@ -81,11 +90,11 @@ def paint_in_tiles(
     network: AnyStyleNet,
     rgb: np.ndarray,
     weights: np.ndarray | None,
-    longest: int | None = None,
+    layout: Layout,
 ) -> Iterator[tuple[Box, np.ndarray]]:
     """The parts of the result, with their places. Pixels count in statistics by their weights."""
     size = rgb.shape[0], rgb.shape[1]
-    (height, rows), (width, columns) = plan(network, size, longest)
+    (height, rows), (width, columns) = layout
     lengths = np.array(fitting(size, network.multiple))
     places = list(itertools.product(rows, columns))
     # A region too small to have statistics of its own gets those of the whole picture.

@@ -68,12 +68,11 @@ class Perceptual:
             own, goal = features[layer], wanted[layer]
             if self.standard_content:
                 own, goal = _standardized(own), _standardized(goal)
-            errors = jnp.square(own - goal)
+            places: Any = 1
             if self.plain_weight is not None:
-                detail = detail_of(contents, errors.shape[1:3])
-                errors *= detail + self.plain_weight * (1 - detail)
-            unit = jnp.square(goal).mean((1, 2, 3)) + 1e-12 if self.relative else 1
-            terms[f"content {layer}"] = weight * (errors.mean((1, 2, 3)) / unit).mean()
+                detail = detail_of(contents, goal.shape[1:3])
+                places = detail + self.plain_weight * (1 - detail)
+            terms[f"content {layer}"] = weight * feature_distance(own, goal, self.relative, places)
         loss = STYLE_LOSSES[self.style_loss]
         distances = jax.vmap(lambda x, target: loss.distance(loss.summary(x, None), target))
         targets, units = jax.tree.map(lambda x: x[chosen], (self.targets, self.units))
@@ -90,6 +89,11 @@ class Perceptual:
         if self.tv_weight is not None:
             terms["total variation"] = self.tv_weight * total_variation(painted)
         return terms, features
+
+
+def feature_distance(own: Array, goal: Array, relative: bool, weights: Any = 1) -> Array:
+    errors = (weights * jnp.square(own - goal)).mean((1, 2, 3))
+    return (errors / (jnp.square(goal).mean((1, 2, 3)) + 1e-12 if relative else 1)).mean()
 
 
 def build_perceptual(

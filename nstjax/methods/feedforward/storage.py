@@ -28,7 +28,7 @@ def new_model(method: str, design: Design, styles: tuple[Style, ...], seed: int)
     key = jax.random.key(seed, impl="rbg")
     buffers = dict(jax.jit(functools.partial(_init, network))(key))
     codes = jnp.stack([network.example_code()] * len(styles)) if network.reads_styles else None  # type: ignore[list-item]
-    header = Header(method=method, config=design.model_dump(), styles=styles)
+    header = Header(method=method, config=design.model_dump(mode="json"), styles=styles)
     return design.model_type()(header, design, buffers.pop("params"), buffers, codes)
 
 
