@@ -1,4 +1,4 @@
-"""Makes the pictures in docs/pictures, in about fifteen minutes on two cores.
+"""Makes the pictures of docs/gatys.md, in about fifteen minutes on two cores.
 
     python -m experiments.gatys_pictures SHOWCASE WORK
 
@@ -34,7 +34,8 @@ def fitted(path: Path, size: tuple[int, int]) -> Image.Image:
 
 def painted(path: Path, *inputs: object, **options: object) -> Image.Image:
     if not path.exists():
-        nstjax.stylize(*inputs, method="gatys", output=path, **options)
+        start = {} if "preset" in options else {"start": "recolored", "coarsest": 128}
+        nstjax.stylize(*inputs, method="gatys", output=path, **start, **options)
     return Image.open(path)
 
 
@@ -55,7 +56,6 @@ def gallery(showcase: Path, work: Path) -> None:
         for index, path in enumerate(paths):
             tile.paste(fitted(path, (120, 90)), (index * 126, 390))
         tiles.append(tile)
-    save_grid(tiles[:3], 3, "headline.jpg")
     save_grid(tiles, 2, "gallery.jpg")
 
 

@@ -9,43 +9,30 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageOps
+from PIL import Image, ImageOps
 
 import nstjax
-from experiments.sides import ROOT
+from experiments import gallery
 from nstjax.methods import METHODS
 
 SHOWCASE = Path(sys.argv[1])
-PAINTED, SHOWN, INSET = (640, 480), (400, 300), (90, 90)
+PAINTED, SHOWN = (640, 480), (400, 300)
 PHOTOS = ("golden_gate", "portrait", "eiffel_tower", "raccoon", "landscape", "bakery", "city")
 
 
 def cell(photo: str, method: str, *styles: str, label: str = "", **options: object) -> Image.Image:
     content = ImageOps.fit(Image.open(SHOWCASE / f"content/{photo}.jpg"), PAINTED)
     painted = nstjax.stylize(content, list(styles), method=method, **options)
-    image = Image.fromarray(np.uint8(np.rint(painted * 255))).resize(
-        SHOWN, Image.Resampling.LANCZOS
-    )
-    for index, style in enumerate(styles):
-        inset = ImageOps.contain(Image.open(SHOWCASE / f"styles/{style}.jpg"), INSET)
-        inset = ImageOps.expand(inset, 1, "white")
-        image.paste(inset, (index * (SHOWN[0] - inset.width), SHOWN[1] - inset.height))
-    ImageDraw.Draw(image).text((6, 4), label, font_size=16, stroke_width=2, stroke_fill="black")
-    return image
-
-
-def save(name: str, cells: list[Image.Image], columns: int) -> None:
-    rows = [np.hstack(cells[start : start + columns]) for start in range(0, len(cells), columns)]
-    Image.fromarray(np.vstack(rows)).save(ROOT / f"docs/pictures/{name}.jpg", quality=85)
+    return gallery.cell(painted, SHOWN, [SHOWCASE / f"styles/{s}.jpg" for s in styles], label)
 
 
 def main() -> None:
     styles = METHODS["cin"].styles
-    save("cin", [cell(PHOTOS[n % 7], "cin", style) for n, style in enumerate(styles)], 5)
+    gallery.save("cin", [cell(PHOTOS[n % 7], "cin", style) for n, style in enumerate(styles)], 5)
 
-    others = [m for m in METHODS.values() if m.bundled and m.name != "cin"]
+    others = [m for m in METHODS.values() if m.styles and m.name != "cin"]
     pairs = [(method.name, style) for method in others for style in method.styles][:12]
-    save("networks", [cell(PHOTOS[n % 7], *p, label=p[0]) for n, p in enumerate(pairs)], 4)
+    gallery.save("networks", [cell(PHOTOS[n % 7], *p, label=p[0]) for n, p in enumerate(pairs)], 4)
 
     left = np.tile(np.linspace(8, -8, PAINTED[0]).clip(-0.5, 0.5) + 0.5, (PAINTED[1], 1))
     controls = [
@@ -62,7 +49,7 @@ def main() -> None:
             for n in (0, 1)
         ),
     ]
-    save("network_controls", controls, 4)
+    gallery.save("network_controls", controls, 4)
 
 
 main()

@@ -1,4 +1,5 @@
 import atexit
+import gc
 
 import jax
 import pytest
@@ -6,6 +7,7 @@ import safetensors.numpy
 
 from tests.support import SHARED, save_picture, seeded_vgg
 
+gc.set_threshold(200_000)  # As the command does: tracing makes many objects and little garbage.
 jax.config.update("jax_num_cpu_devices", 2)
 # jaxlib 0.12.2 can spin for ever while it clears its jit cache at exit, after all tests have run.
 atexit.unregister(jax._src.api.clean_up)
@@ -60,7 +62,13 @@ def seeded_encoder(tmp_path_factory):
 def quick(seeded_encoder):
     """Options under which `gatys` compiles and runs in a second or two, with no download."""
     layers = {"style_layers": ["relu1_1"], "content_layers": ["relu1_2"]}
-    return {"method": "gatys", "encoder": seeded_encoder, "steps": 6, **layers}
+    return {
+        "method": "gatys",
+        "encoder": seeded_encoder,
+        "steps": 6,
+        "start": "recolored",
+        **layers,
+    }
 
 
 @pytest.fixture(scope="session")

@@ -15,6 +15,9 @@ from nstjax.files.recipe import read_recipe
 from tests.support import COMMAND, flags, save_picture
 
 
+pytestmark = pytest.mark.slow
+
+
 def run(*words):
     return main([str(word) for word in words])
 

@@ -200,6 +200,12 @@ def test_a_batch_of_pairs_on_two_devices_equals_each_alone(quick, monkeypatch):
     assert_close(batch, np.stack(alone))
 
 
+def test_the_fast_start_is_that_methods_result():
+    painter = GatysPainter(find_method("gatys").configure("default", {"style_trim": 0}))
+    inputs = Inputs(Picture(CONTENT, ""), (Picture(RED, ""),), (1.0,), ())
+    assert_close(painter.start(inputs, CONTENT.shape[:2]), nstjax.stylize(CONTENT, RED))
+
+
 def test_changing_a_number_compiles_nothing(quick, caplog):
     nstjax.stylize(CONTENT, STYLE, **quick)
     numbers = {"strength": 2, "tv_weight": 3, "content_weight": 2, "steps": 3, "layer_decay": 2}

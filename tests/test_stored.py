@@ -19,6 +19,13 @@ def test_a_model_of_format_1_paints_as_it_did():
     assert_close(model(STORED / "photos/0.png", model.encode_style("night")), EXPECTED["painted"])
 
 
+def test_a_model_of_any_style_and_its_code_paint_as_they_did():
+    model, folder = nstjax.load(STORED / "fast/model.safetensors"), STORED / "fast"
+    for style in (folder / "code.safetensors", STORED / "wave.png"):
+        painted = model(STORED / "photos/0.png", model.encode_style(style))
+        assert_close(painted, np.load(folder / "painted.npy"), 1e-3)
+
+
 def test_a_run_of_format_1_continues_as_it_would_have(seeded_encoder, tmp_path):
     run = shutil.copytree(STORED / "run", tmp_path / "run")
     inputs = {"content": STORED / "photos", "style": [STORED / "wave.png", STORED / "night.png"]}

@@ -25,7 +25,7 @@ _PIXELS = CELL**2
 _FAINTEST = 3e-4  # Colours that vary less than this, as in a grey photo, are not stretched.
 _BUSY = 0.06  # The variance in 8x8 pixels, over the style's, from which they count as detail.
 # Where the picture is plain, and where it has detail: each collage's least share, and its most.
-_SHARES = ((0.2, 0, 0), (1, 0.3, 0)), ((0, 0, 0.18), (1, 0.7, 0.9))
+_SHARES = ((0.2, 0, 0), (0.9, 0.3, 0)), ((0, 0, 0.18), (0.35, 0.7, 0.9))
 _PRIOR_NODES = 16  # A picture with fewer says little about its own patches.
 _GUIDANCE = 0.3  # Of each collage, in the picture that the next one follows.
 _NOISE = 0.25, 0.12  # Share of a random patch in what the first and the later collages follow.

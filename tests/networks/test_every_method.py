@@ -31,7 +31,8 @@ TABLE = {
     "adain": ("adain", 1, {}),
     "wct": ("wct", 0, {"backbone": "distilled", "distil_steps": 2}),
     "style-swap": ("style-swap", 1, {}),
-    "avatar": ("avatar", 0, {}),
+    # Its norms cancel some biases, whose gradients are then rounding noise that Adam scales up.
+    "avatar": ("avatar", 0, {"learning_rate": 2e-4}),
     "din": ("din", 1, {"convolution": "deformable", "kernel_side": 3}),
     "meta": ("meta", 1, {}),
     "zmnet": ("zmnet", 1, {}),

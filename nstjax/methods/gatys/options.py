@@ -16,12 +16,12 @@ class GatysOptions(Controls):
         default=30, ge=1, le=10**6, description="evaluations of the loss at the full size"
     )
     coarsest: int = Field(
-        default=128,
+        default=384,
         ge=0,
         description="first solve at halved sizes down to this longer side; 0 for none",
     )
     start: Literal["recolored", "fast", "content", "noise"] = Field(
-        default="recolored",
+        default="fast",
         description="the first image: the content in the style's colours, or that method's result",
     )
     optimizer: Literal["lbfgs", "adam"] = Field(
@@ -83,6 +83,7 @@ class GatysOptions(Controls):
 _REFERENCE = GatysOptions(
     steps=100,
     coarsest=0,
+    start="recolored",
     style_trim=0,
     style_loss="gram",
     style_loss_weight=1e5,
@@ -100,5 +101,5 @@ PRESETS = {
         update={"steps": 500, "start": "noise", "pooling": "average", "style_loss_weight": 1e6}
     ),
     "reference": _REFERENCE,
-    "texture": GatysOptions(start="noise", content_weight=0),
+    "texture": GatysOptions(start="noise", coarsest=128, content_weight=0),
 }
