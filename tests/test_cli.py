@@ -14,7 +14,6 @@ from nstjax.cli.main import main
 from nstjax.files.recipe import read_recipe
 from tests.support import COMMAND, flags, save_picture
 
-
 pytestmark = pytest.mark.slow
 
 

@@ -148,7 +148,7 @@ def test_size_and_style_scale(quick):
 
 
 def test_coarse_to_fine_ends_at_the_exact_size(quick):
-    options = find_method("gatys").presets["default"]
+    options = find_method("gatys").configure("default", {"coarsest": 128})
     sizes = [stage.size for stage in plan_stages((343, 513), options)]
     assert sizes == [(86, 128), (172, 256), (343, 513)]
     assert nstjax.stylize(picture(0, 61, 113), STYLE, coarsest=50, **quick).shape == (61, 113, 3)

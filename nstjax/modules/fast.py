@@ -5,9 +5,7 @@ network decides, place by place, how much of each to lay over it.
 """
 
 import functools
-import itertools
 
-import flax.linen as nn
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -15,61 +13,17 @@ from jax import Array, lax
 
 from nstjax.modules import frame
 from nstjax.modules.any_style import AnyStyleNet, StyleCode, blended, per_image, style_code, toward
-from nstjax.modules.conv import Conv, convolve_by
-from nstjax.ops import collage, resample
+from nstjax.modules.mixer import Mixer
+from nstjax.ops import collage
 from nstjax.ops.collage import CELL
-from nstjax.ops.statistics import matmul, moments
+from nstjax.ops.statistics import moments
 from nstjax.ops.whitening import affine, matrix_power, transport, with_ridge
 
 _PIXELS = CELL**2
 _FAINTEST = 3e-4  # Colours that vary less than this, as in a grey photo, are not stretched.
-_BUSY = 0.06  # The variance in 8x8 pixels, over the style's, from which they count as detail.
-# Where the picture is plain, and where it has detail: each collage's least share, and its most.
-_SHARES = ((0.2, 0, 0), (0.9, 0.3, 0)), ((0, 0, 0.18), (0.35, 0.7, 0.9))
 _PRIOR_NODES = 16  # A picture with fewer says little about its own patches.
 _GUIDANCE = 0.3  # Of each collage, in the picture that the next one follows.
 _NOISE = 0.25, 0.12  # Share of a random patch in what the first and the later collages follow.
-
-
-class Mixer(nn.Module):
-    """Lays collages over a picture, all as cells. A flat one stays flat, and shows no grid."""
-
-    width: int
-    blocks: int
-
-    @nn.compact
-    def __call__(self, picture: Array, collages: list[Array]) -> Array:
-        conv = functools.partial(Conv, self.width, padding="edge", relu=True)
-        sources = enumerate((picture, *collages))
-        x = nn.relu(sum(Conv(self.width, 1, name=f"read{n}")(cells) for n, cells in sources) / 2)
-        x = conv(name="first")(x)
-        coarse = conv(name="down")(resample.average_pool(x))
-        for index in range(self.blocks):
-            coarse = coarse + 0.5 * conv(relu=False, name=f"block{index}b")(
-                conv(name=f"block{index}a")(coarse)
-            )
-        x = conv(name="last")(x + 0.5 * conv(relu=False, upsample=True, name="up")(coarse))
-
-        small = nn.initializers.normal(0.02)
-        controls = 0.3 * Conv(5 + len(collages), 1, kernel_init=small, name="controls")(x)
-        tint, detail, relief, shares = jnp.split(controls, [3, 4, 5], -1)
-        means = collage.cell_means(picture)
-        tint += (0.3 + relief) * (means - _blurred(means))  # Collages cover the picture's shapes.
-        least, most = (x[..., : len(collages)] for x in _limits_of_shares(picture, means))
-        shares = least + (most - least) * (0.5 + 0.5 * nn.soft_sign(shares))
-        smooth = _enlarged(jnp.concatenate([means, tint, detail, shares], -1))
-        blurred, tint, detail, shares = jnp.split(smooth, [3, 6, 7], -2)
-        # With taps that sum to zero, the sixteen places of a cell cannot drift apart.
-        kernel = self.param("touches", small, (3, 3, self.width, 3 * _PIXELS))
-        touches = 0.2 * convolve_by(kernel - kernel.mean((0, 1)), x, padding="edge")
-
-        picture, touches, *collages = (
-            c.reshape(blurred.shape) for c in (picture, touches, *collages)
-        )
-        mixed = picture + tint + detail * (picture - blurred) + touches
-        for index, cells in enumerate(collages):
-            mixed += shares[..., index, None, :] * (cells - picture)
-        return mixed.reshape(*x.shape[:3], -1)
 
 
 class FastNet(AnyStyleNet):
@@ -142,19 +96,6 @@ class FastNet(AnyStyleNet):
         return found
 
 
-def _limits_of_shares(picture: Array, means: Array) -> tuple[Array, Array]:
-    """Small patches only where there is detail to follow.
-
-    The loss would have them everywhere, but in a sky they are grain, and large ones are strokes.
-    """
-    power = resample.average_pool(jnp.square(picture).mean(-1, keepdims=True))
-    variance = power - jnp.square(resample.average_pool(means)).mean(-1, keepdims=True)
-    busy = resample.repeat2x(variance / (variance + _BUSY))
-    plain, detailed = np.array(_SHARES, np.float32)
-    least, most = (a + busy * (b - a) for a, b in zip(plain, detailed, strict=True))
-    return least, most
-
-
 def _collage(guide: Array, style: dict[str, Array], step: int, noise: float, seeds: Array) -> Array:
     sketches, corners = lax.stop_gradient((style[f"sketches{step}"], style[f"corners{step}"]))
     own = collage.sketches(collage.node_thumbnails(guide, step))
@@ -169,11 +110,7 @@ def _collage(guide: Array, style: dict[str, Array], step: int, noise: float, see
 
     chosen = per_image(choose, queries, (keys, corners.astype(int)))
     moves = collage.displacements(chosen, step, style["sheet"].shape[2])
-    return per_image(
-        lambda moves, sheet: collage.paste(sheet, moves, step),
-        frame.mended(moves, 1, "edge"),
-        style["sheet"],
-    )
+    return collage.paste(style["sheet"], frame.mended(moves, 1, "edge"), step)
 
 
 @jax.jit
@@ -201,21 +138,3 @@ def _scrambled(seeds: Array, rows: Array, columns: Array) -> Array:
 def _recolored(cells: Array, own_mean: Array, matrix: Array, mean: Array) -> Array:
     own_mean, mean = (jnp.repeat(x, _PIXELS, -1) for x in (own_mean, mean))
     return affine(cells, own_mean, jnp.kron(matrix, jnp.eye(_PIXELS)), mean)
-
-
-def _blurred(x: Array, margin: int = 3) -> Array:
-    (height, width), both, taps = x.shape[1:3], (margin, margin), range(2 * margin + 1)
-    x = jnp.pad(frame.mended(x, margin, "edge"), ((0, 0), both, both, (0, 0)), "edge")
-    x = functools.reduce(jnp.add, (x[:, i : i + height] for i in taps))
-    return functools.reduce(jnp.add, (x[:, :, j : j + width] for j in taps)) / len(taps) ** 2
-
-
-def _enlarged(x: Array) -> Array:
-    """Bilinear, from a value for each cell to one for each of its pixels: [..., channels, 16]."""
-    height, width = x.shape[1:3]
-    x = jnp.pad(frame.mended(x, 1, "edge"), ((0, 0), (1, 1), (1, 1), (0, 0)), "edge")
-    line = np.maximum(
-        0, 1 - np.abs((np.arange(CELL) + 0.5) / CELL - 0.5 - np.arange(-1, 2)[:, None])
-    )
-    taps = [x[:, i : i + height, j : j + width] for i, j in itertools.product(range(3), repeat=2)]
-    return matmul(jnp.stack(taps, -1), np.kron(line, line).astype(np.float32))

@@ -6,6 +6,7 @@ patch is centred on every `step`-th corner of the cells, its node, and reaches t
 
 import functools
 import itertools
+from typing import Any
 
 import einops
 import jax
@@ -108,18 +109,30 @@ def displacements(corners: Array, step: int, sheet_columns: int) -> Array:
 
 
 @jax.jit(static_argnums=2)
-def paste(sheet: Array, moves: Array, step: int) -> Array:
-    """The collage. Past the last nodes, their patches go on."""
-    rows, columns = moves.shape
-    moves = jnp.pad(moves, ((0, 1), (0, 1)), "edge")
-    ys, xs = (np.arange(n * step).reshape(n, step) for n in (rows, columns))
-    own = jnp.asarray(ys)[:, :, None, None] * sheet.shape[1] + xs
-    cells, total = sheet.reshape(-1, sheet.shape[-1]), jnp.zeros(())
-    for i, j in itertools.product(range(2), repeat=2):
-        sources = own + moves[i : i + rows, None, j : j + columns, None]
-        layer = cells.at[sources].get(mode="clip", wrap_negative_indices=False)
-        total += layer * _window(step, i, j)
-    return total.reshape(rows * step, columns * step, -1)
+def paste(sheets: Array, moves: Array, step: int) -> Array:
+    """A batch of collages, from one sheet or one for each. Past the last nodes, patches go on."""
+    (batch, rows, columns), cells = moves.shape, sheets.shape[1] * sheets.shape[2]
+    moves = jnp.pad(moves, ((0, 0), (0, 1), (0, 1)), "edge")
+    _, top, down, left, across = jnp.indices((batch, rows, step, columns, step), sparse=True)
+    own = (top * step + down) * sheets.shape[2] + left * step + across
+    first = cells * jnp.arange(len(sheets)).reshape(-1, 1, 1, 1, 1)
+    places = jnp.broadcast_to(down * step + across, (batch, rows, step, columns, step))
+
+    def layer(i: int, j: int) -> Array:
+        sources = own + moves[:, i : i + rows, None, j : j + columns, None]
+        window = _take_cells(_window(step, i, j), places)
+        return window * _take_cells(sheets, first + jnp.clip(sources, 0, cells - 1))
+
+    total = functools.reduce(jnp.add, (layer(i, j) for i, j in np.ndindex(2, 2)))
+    return lax.optimization_barrier(total).reshape(batch, rows * step, columns * step, -1)
+
+
+def _take_cells(cells: Any, indices: Array) -> Array:
+    """In the one form of gather that XLA does not reshape, and so can fuse with what follows."""
+    table, layout = cells.reshape(-1, cells.shape[-1]), lax.GatherDimensionNumbers((1, 2), (), (0,))
+    return lax.gather(
+        table, indices.reshape(-1, 1), layout, (1, table.shape[1]), mode="promise_in_bounds"
+    )
 
 
 @functools.cache
@@ -128,7 +141,7 @@ def _window(step: int, down: int, across: int) -> np.ndarray:
     ramp = (((np.arange(CELL * step) + 0.5) / (CELL * step) - 0.5) * 1.5 + 0.5).clip(0, 1)
     ramp = ramp**2 * (3 - 2 * ramp)
     shares = np.outer(ramp if down else 1 - ramp, ramp if across else 1 - ramp)
-    return to_cells(np.dstack([shares] * 3).astype(np.float32))[:, None]  # type: ignore[arg-type,return-value]
+    return to_cells(np.dstack([shares] * 3).astype(np.float32))  # type: ignore[arg-type,return-value]
 
 
 @functools.cache

@@ -114,7 +114,9 @@ def test_a_collage_of_neighbouring_patches_is_the_picture(step):
     pixels = picture(0, 96, 112) / np.float32(255)
     sheet, (rows, columns) = collage.to_cells(pixels), np.ogrid[:3, :4]
     corners = (1 + step * rows) * sheet.shape[1] + 2 + step * columns
-    pasted = collage.paste(sheet, collage.displacements(corners, step, sheet.shape[1]), step)
+    pasted = collage.paste(
+        sheet[None], collage.displacements(corners[None], step, sheet.shape[1]), step
+    )[0]
     assert_close(
         collage.to_pixels(pasted), pixels[4 + 4 * step :, 8 + 4 * step :][: 12 * step, : 16 * step]
     )
