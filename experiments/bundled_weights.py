@@ -45,7 +45,7 @@ class Recipe(NamedTuple):
 
 
 RECIPES = {
-    "fast": Recipe((), 9000, 8, "--save-every 500"),
+    "fast": Recipe((), 5000, 8, "--save-every 500"),
     "wct": Recipe((), 1500, 2, "--distil-steps 4000"),
     "adain": Recipe((), 2000),
     "style-swap": Recipe((), 800),

@@ -10,7 +10,7 @@ import nstjax
 from nstjax.files.model import bundled_model
 from nstjax.methods.feedforward.lesson import FROZEN
 from nstjax.vgg_layout import tap
-from tests.support import assert_close, picture
+from tests.support import assert_close, picture, save_picture
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quick_compiling")]
 
@@ -23,10 +23,11 @@ def test_compact_starts_from_the_bundled_autoencoder_and_keeps_its_encoder(tiny)
     assert list(plan.init(None, plan.constants)[0][FROZEN]) == ["encoder"]
 
 
-def test_the_papers_backbone_is_vgg_with_each_filter_rescaled(tiny, monkeypatch):
+def test_the_papers_backbone_is_vgg_with_each_filter_rescaled(tiny, tmp_path, monkeypatch):
+    save_picture(tmp_path / "only.png", 3, (32, 32))
     monkeypatch.setattr("nstjax.methods.anystyle.backbone._CALIBRATION", (1, 4, 32))
     plan, _ = nstjax.make_plan(
-        "adain", tiny["style"], "paper", tiny["content"], encoder=tiny["encoder"]
+        "adain", tiny["style"], "paper", tmp_path, smallest_crop=1, encoder=tiny["encoder"]
     )
     images, layers = picture(3, 32, 32)[None] / np.float32(255), [tap(1), tap(4)]
     own = plan.constants.perceptual.encoder.configured(tuned=False)(images, layers)
@@ -36,7 +37,7 @@ def test_the_papers_backbone_is_vgg_with_each_filter_rescaled(tiny, monkeypatch)
     for layer in layers:
         ours, theirs = (np.reshape(x[layer], (-1, x[layer].shape[-1])) for x in (own, vgg))
         assert_close(ours, theirs * (ours.sum(0) / (theirs.sum(0) + 1e-9)), 1e-3)
-        assert 0.4 < ours.mean() < 2
+        assert_close(np.quantile(ours.mean(0), [0.6, 1]), np.ones(2), 1e-3)
 
 
 def test_zmnet_learns_the_styles_of_vectors(tiny, tmp_path):
