@@ -51,7 +51,7 @@ RECIPES = {
     "style-swap": Recipe((), 800),
     "avatar": Recipe((), 1000),
     "din": Recipe((), 2000),
-    "meta": Recipe((), 2000),
+    "meta": Recipe((), 1000),
     "zmnet": Recipe((), 2000, 1, "--embedding 384"),
     "linear": Recipe((), 1500),
     "cin": Recipe(
