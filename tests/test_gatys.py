@@ -155,6 +155,7 @@ def test_coarse_to_fine_ends_at_the_exact_size(quick):
 
 
 def test_texture_synthesis_follows_the_seed(quick):
+    quick = {name: value for name, value in quick.items() if name != "start"}
     one, again, other = (nstjax.stylize(RED, preset="texture", seed=s, **quick) for s in (1, 1, 2))
     assert np.array_equal(one, again)
     assert np.abs(one - other).mean() > 0.01

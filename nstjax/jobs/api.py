@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from nstjax.errors import InputError
+from nstjax.files.model import read_header
 from nstjax.files.reading import Source, is_folder, pictures_in, works_of
 from nstjax.files.writing import Output
 from nstjax.jobs.stylize import Task, run_tasks
@@ -44,7 +45,9 @@ def stylize(
     """
     chosen = find_method(method, options.get("weights"))
     settings = chosen.configure(preset, options)
-    styles, masks = masked_styles(style, style_masks), _listed(masks)
+    weights = getattr(settings, "weights", None)
+    trained = [one.name for one in read_header(weights).styles] if weights else []
+    styles, masks = masked_styles(style, style_masks, trained), _listed(masks)
     for source in masks:
         if is_folder(source):
             raise InputError(f"{source}: is a folder; name the pictures in it")
@@ -77,15 +80,17 @@ def stylize(
     return np.stack(pictures) if _is_batch(content) else pictures if many else pictures[0]
 
 
-def masked_styles(styles: Any, masks: Any) -> list[Source]:
-    """Folders, and styles that have a mask, become `Works`."""
+def masked_styles(styles: Any, masks: Any, trained: Sequence[str] = ()) -> list[Source]:
+    """Folders, and styles that have a mask, become `Works`. A `trained` name is never a folder."""
     styles, masks = _listed(styles), _listed(masks)
     if len(masks) not in (0, len(styles)):
         raise InputError(
             f"--style-masks: {len(masks)} given for {len(styles)} styles; give one for each"
         )
     return [
-        works_of(style, mask) if mask is not None or is_folder(style) else style
+        works_of(style, mask)
+        if mask is not None or (is_folder(style) and style not in trained)
+        else style
         for style, mask in itertools.zip_longest(styles, masks)
     ]
 

@@ -1,6 +1,5 @@
 """Meta networks (Shen, Yan and Zeng, 2018): the style's statistics make an image network."""
 
-import functools
 from typing import Any
 
 import flax.linen as nn
@@ -81,7 +80,9 @@ class MetaNet(AnyStyleNet):
 
     def __call__(self, images: Array, code: StyleCode, keys: Array) -> Array:
         def layer(name: str, x: Array, relu: bool = True, **fields: Any) -> Array:
-            run = functools.partial(convolve_by, **fields)
+            def run(kernel: Array, x: Array) -> Array:
+                return convolve_by(kernel, x, **fields)
+
             kernels = code.statistics[name]
             x = (
                 run(kernels[0], x)

@@ -73,7 +73,7 @@ class AvatarNet(AutoencoderNet):
         self.decoder = Decoder(self.backbone, self.level, last_side=7)
 
     def encode(self, styles: Array) -> StyleCode:
-        features = self.encoder(styles, [tap(level) for level in range(1, self.level + 1)])
+        features = self._levels(styles)
         x = features[tap(self.level)]
         own = frame.measure(x, covariance=True)
         white = affine(x, own.mean, whitening(own.variance, self.ridge), 0 * own.mean)
@@ -85,26 +85,35 @@ class AvatarNet(AutoencoderNet):
         return style_code(statistics | self._fusion(features), exemplar)
 
     def __call__(self, images: Array, code: StyleCode, keys: Array) -> Array:
-        x = self.features(images)
+        features = self._levels(images)
+        x = features[tap(self.level)]
         own, zero = frame.measure(x, covariance=True), 0 * code.statistics["mean"]
         white = affine(x, own.mean, whitening(own.variance, self.ridge), zero)
         padded = _padded(white, self.patch, "reflect")
         swapped = _swap(padded, _inside(x, 0), code, self.patch, self.patch_stride)
         mixed = white + self.alpha * (swapped - white)
         decorated = affine(mixed, zero, code.statistics["root"], code.statistics["mean"])
-        return self._decode(toward(x, decorated, code.strength), code.statistics, code.strength)
+        # The decoder cannot do without its fusion, so a lower strength fuses towards the content.
+        fusion = {
+            name: toward(start, code.statistics[name], code.strength)
+            for name, start in self._fusion(features).items()
+        }
+        return self._decode(toward(x, decorated, code.strength), fusion)
 
     def reconstruct(self, features: dict[str, Array], level: int) -> Array:
-        return self._decode(features[tap(level)], self._fusion(features), jnp.ones(1))
+        return self._decode(features[tap(level)], self._fusion(features))
+
+    def _levels(self, images: Array) -> dict[str, Array]:
+        return self.encoder(images, [tap(level) for level in range(1, self.level + 1)])
 
     def _fusion(self, features: dict[str, Array]) -> dict[str, Array]:
         levels = range(1, self.level)
         return {f"fusion{k}": jnp.stack(mean_and_deviation(features[tap(k)]), 1) for k in levels}
 
-    def _decode(self, x: Array, statistics: dict[str, Array], strength: Array) -> Array:
+    def _decode(self, x: Array, statistics: dict[str, Array]) -> Array:
         def fuse(level: int, x: Array) -> Array:
             mean, deviation = statistics[f"fusion{level}"].swapaxes(0, 1)
-            return adain(x, mean, deviation, strength)
+            return adain(x, mean, deviation, jnp.ones(1))
 
         return self.decoder(x, fuse)
 

@@ -151,7 +151,7 @@ def _sketcher() -> np.ndarray:
     window /= window.sum()
     waves = np.cos(np.pi * np.arange(4)[:, None] * (np.arange(4) + 0.5) / 4)
     waves /= np.linalg.norm(waves, axis=1, keepdims=True)
-    orders = sorted(itertools.product(range(4), repeat=2), key=lambda o: np.hypot(*o))[1:]
+    orders = sorted(itertools.product(range(4), repeat=2), key=lambda o: np.dot(o, o))[1:]
     patterns = np.stack([np.outer(waves[u], waves[v]).ravel() for u, v in orders], 1)
     patterns = (np.eye(16) - window[:, None]) @ (np.sqrt(window)[:, None] * patterns)
     colors = np.array([[1, 1, 1], [1, -1, 0], [1, 1, -2]]) / np.sqrt([[3], [2], [6]])

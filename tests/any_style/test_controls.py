@@ -145,6 +145,11 @@ def test_a_saved_code_paints_as_its_picture_and_only_for_its_model(artist, capsy
         assert named in capsys.readouterr().err
 
 
+def test_a_trained_name_wins_over_a_folder_of_that_name(artist):
+    artist.rename("munch_the-scream")
+    assert nstjax.stylize(PHOTO, "munch_the-scream", method="cin", strength=0).shape == PHOTO.shape
+
+
 def test_invented_styles_depend_on_the_seed(artist):
     model = load("fast")
     one, again, other = (model.sample_style(artist, seed) for seed in (0, 0, 3))

@@ -15,7 +15,7 @@ from tests.support import SHARED, picture, save_picture
 def batches(source, steps, rows=range(4), **options):
     sampler = Sampler(source, TrainOptions(**options))
     with sampler.batches(steps, lambda step: 16, np.array(rows)) as found:
-        return np.array([images for images, _ in found])
+        return np.array([examples.images for examples in found])
 
 
 @pytest.fixture

@@ -179,7 +179,7 @@ class AnyStyleModel(Model):
             self._frozen if tuned else self.variables,
             rgb,
             weights,
-            np.int32(fitting(size, network.multiple)),
+            np.array(fitting(size, network.multiple), np.int32),
         )
 
     def _code_of_vector(self, vector: Any, name: str) -> StyleCode:

@@ -68,7 +68,7 @@ def _convs(name: str, state: Tensors) -> list[Conv]:
         and keys == set(state)
         and all(n.isdecimal() and state[f"{s}.weight"].ndim == 4 for s, n in numbers.items())
     ):
-        raise InputError(f"{name}: not a state dict that nstjax knows; its docs list those")
+        raise InputError(f"{name}: not a state dict of any network that nstjax imports")
     return [_conv(state, stem) for stem in sorted(stems, key=lambda stem: int(numbers[stem]))]
 
 

@@ -134,4 +134,4 @@ def _merged(parts: Sequence[Spread]) -> Spread:
     gaps = means - mean
     between = gaps[:, :, None] * gaps[:, None] if variances.ndim == 3 else gaps**2
     whole = mean, np.tensordot(shares, variances + between, 1), counts.sum()
-    return Spread(*(jax.device_put(np.float32(x)[None]) for x in whole))
+    return Spread(*(jax.device_put(np.array([x], np.float32)) for x in whole))
