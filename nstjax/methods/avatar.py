@@ -29,7 +29,7 @@ class AvatarOptions(shared.RestoringOptions, AvatarDesign):
 
 
 def plan(lesson: Lesson) -> Plan:
-    return lessons.restoring_plan(lessons.started(lesson)[0], [4], compared=(1, 2, 3, 4))
+    return lessons.restoring_plan(lessons.started(lesson), [4], compared=(1, 2, 3, 4))
 
 
 TRAINABLE = Trainable(

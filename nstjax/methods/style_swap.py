@@ -33,7 +33,7 @@ def plan(lesson: Lesson) -> Plan:
     def swapped(photos: Array, paintings: Array) -> Array:
         return lesson.network.apply({}, photos, exemplar_code(paintings), method="swapped")  # type: ignore[return-value]
 
-    return lessons.restoring_plan(lessons.started(lesson)[0], [3], more=swapped)
+    return lessons.restoring_plan(lessons.started(lesson), [3], more=swapped)
 
 
 TRAINABLE = Trainable(

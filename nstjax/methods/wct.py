@@ -41,7 +41,7 @@ class WctOptions(shared.RestoringOptions, WctDesign):
 
 
 def plan(lesson: Lesson) -> Plan:
-    return lessons.restoring_plan(lessons.started(lesson)[0], lesson.network.held)
+    return lessons.restoring_plan(lessons.started(lesson), lesson.network.held)
 
 
 TRAINABLE = Trainable(

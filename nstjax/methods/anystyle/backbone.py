@@ -47,7 +47,7 @@ def with_backbone(lesson: Lesson) -> tuple[Lesson, bool]:
     if options.judge == "encoder":
         return dataclasses.replace(lesson, start=start), trained
     if parts is None and "encoder" in start["params"]:
-        parts = _own_parts(start, options.shape)
+        parts = own_parts(start, options.shape)
     parts = parts or _parts(lesson, None)
     options.check_layers(parts.shape.depth)
     for layer in (*options.style_layers, *options.content_layers):
@@ -60,7 +60,7 @@ def is_encoder(path: tuple[str, ...]) -> bool:
     return path[0] == "encoder"
 
 
-def _own_parts(variables: Tree, shape: Backbone) -> Parts:
+def own_parts(variables: Tree, shape: Backbone) -> Parts:
     own = {name: variables[name]["encoder"] for name in ("params", "input")}
     decoders = {n: variables["params"].get(f"decoder_{n}") for n in range(1, 6)}
     return Parts(shape, own, {level: tree for level, tree in decoders.items() if tree})
@@ -76,7 +76,7 @@ def _parts(lesson: Lesson, shape: Backbone | None) -> Parts:
     if shape is None:
         raise InputError(f"--backbone {source}: this network has no encoder; give --judge encoder")
     if source == "random":
-        return _own_parts(lesson.start, shape)._replace(decoders={})
+        return own_parts(lesson.start, shape)._replace(decoders={})
     plan = distil.plan(lesson, shape)
     params = lesson.train_first("backbone", plan, lesson.options.distil_steps)[distil.STUDENT]
     variables = {"params": params, "input": lesson.encoder.variables["input"]}
@@ -89,7 +89,7 @@ def _from_model(path: Path) -> Parts:
         raise InputError(f"--backbone {path}: is a model of {header.method}, not of wct")
     design = BackboneDesign(**{name: header.config[name] for name in BackboneDesign.model_fields})
     arrays = {name: x.astype(np.float32) for name, x in tensors.items()}
-    return _own_parts(traverse_util.unflatten_dict(arrays, sep="/"), design.shape)
+    return own_parts(traverse_util.unflatten_dict(arrays, sep="/"), design.shape)
 
 
 def _deepened(encoder: Encoder, depth: int) -> Tree:

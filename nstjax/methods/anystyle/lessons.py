@@ -4,17 +4,16 @@ import dataclasses
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import jax
 import jax.numpy as jnp
 from jax import Array
 
 from nstjax.errors import InputError
 from nstjax.losses import palette_distance, total_variation
-from nstjax.methods.anystyle.backbone import is_encoder, with_backbone
+from nstjax.methods.anystyle.backbone import is_encoder, own_parts, with_backbone
 from nstjax.methods.feedforward.lesson import GENERATOR, Constants, Lesson, variables_of
 from nstjax.methods.feedforward.objective import Perceptual, feature_distance
-from nstjax.modules import Encoder
 from nstjax.modules.any_style import StyleCode
+from nstjax.options import flag
 from nstjax.train.plan import Batch, Groups, Phase, Plan, Terms, Tree
 from nstjax.vgg_layout import tap
 
@@ -115,21 +114,15 @@ def restoring_plan(
                 terms[f"total variation {level}"] = options.tv_weight * total_variation(restored)
         return terms, buffers | {"network": buffers["network"] | changed}
 
-    constants = Constants(lesson.start, None, own_encoder(lesson).frozen(taps))  # type: ignore[arg-type]
+    own = own_parts(lesson.start, options.shape).encoder.frozen(taps)
+    constants = Constants(lesson.start, None, own)  # type: ignore[arg-type]
     return lesson.plan(Phase((GENERATOR,), loss), constants=constants, frozen=is_encoder)
 
 
-def started(lesson: Lesson) -> tuple[Lesson, bool]:
-    """`with_backbone` for a lesson whose judge is always the network's own encoder."""
+def started(lesson: Lesson) -> Lesson:
+    """With the backbone in its start, for a plan that has no use for a judge."""
     own = dataclasses.replace(lesson, options=lesson.options.changed({"judge": "encoder"}))
-    own, trained = with_backbone(own)
-    return dataclasses.replace(lesson, start=own.start, encoder=own_encoder(own)), trained
-
-
-def own_encoder(lesson: Lesson) -> Encoder:
-    variables = {name: lesson.start[name]["encoder"] for name in ("params", "input")}
-    fields = lesson.options.shape._asdict()
-    return Encoder(jax.device_put(variables)).configured(**fields, padding="reflect")
+    return dataclasses.replace(lesson, start=with_backbone(own)[0].start)
 
 
 def paintings(batch: Batch) -> Array:
@@ -141,5 +134,4 @@ def check_sizes(lesson: Lesson) -> None:
     options, multiple = lesson.options, lesson.network.multiple
     for name in ("size", "style_size", *["small_size"][: options.small_steps]):
         if (side := getattr(options, name)) % multiple or side < 32:
-            flag = name.replace("_", "-")
-            raise InputError(f"--{flag} {side}: must divide by {multiple}, and be at least 32")
+            raise InputError(f"{flag(name)} {side}: must divide by {multiple}, and be at least 32")
