@@ -54,6 +54,7 @@ RECIPES = {
     "meta": Recipe((), 1000),
     "zmnet": Recipe((), 2000, 1, "--embedding 384"),
     "linear": Recipe((), 1500),
+    "mccnet": Recipe((), 6000, 2, "--save-every 500"),
     "cin": Recipe(
         ("",), 16_500, 8, "--decay-steps 600 --small-size 96 --small-steps 14000 --size 160"
     ),

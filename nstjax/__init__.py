@@ -7,11 +7,12 @@ from nstjax.errors import DivergenceError, InputError, Interrupted, NstjaxError,
 
 if TYPE_CHECKING:
     from nstjax.files.vgg import load_vgg
-    from nstjax.jobs.api import stylize
+    from nstjax.jobs.api import stylize, stylize_frames
     from nstjax.jobs.convert import import_model
     from nstjax.jobs.encode import encode
     from nstjax.jobs.models import init, load, save
     from nstjax.jobs.replay import replay
+    from nstjax.jobs.steadiness import frame_difference, warping_error
     from nstjax.jobs.train import make_plan, train_model
 
 __all__ = [
@@ -21,6 +22,7 @@ __all__ = [
     "NstjaxError",
     "Stopped",
     "encode",
+    "frame_difference",
     "import_model",
     "init",
     "load",
@@ -29,11 +31,14 @@ __all__ = [
     "replay",
     "save",
     "stylize",
+    "stylize_frames",
     "train_model",
+    "warping_error",
 ]
 
 _HOMES = {
     "encode": "jobs.encode",
+    "frame_difference": "jobs.steadiness",
     "import_model": "jobs.convert",
     "init": "jobs.models",
     "load": "jobs.models",
@@ -42,7 +47,9 @@ _HOMES = {
     "replay": "jobs.replay",
     "save": "jobs.models",
     "stylize": "jobs.api",
+    "stylize_frames": "jobs.api",
     "train_model": "jobs.train",
+    "warping_error": "jobs.steadiness",
 }
 
 

@@ -8,7 +8,7 @@ LAYERS = [
     {"vgg_layout"},
     {"ops", "runtime"},
     {"modules"},
-    {"optimize", "losses"},
+    {"optimize", "losses", "video"},
     {"files"},
     {"train"},
     {"methods"},

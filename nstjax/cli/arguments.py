@@ -9,6 +9,7 @@ from nstjax.cli import commands
 from nstjax.cli.flags import add_flags
 from nstjax.errors import InputError
 from nstjax.methods import DEFAULT_METHOD, DEFAULT_PRESET, METHODS, find_method
+from nstjax.methods.base import VideoOptions
 
 _TRAINABLE = [name for name, method in METHODS.items() if method.trainable]
 _STYLE_MASKS = "which part of each style to use, in white"
@@ -27,7 +28,7 @@ def parse(argv: Sequence[str]) -> dict[str, Any]:
     parser.add_argument("--version", action="version", version=version("nstjax"))
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, add_arguments, command, summary in (
-        ("stylize", _stylize, commands.stylize, "paint a photo in a style"),
+        ("stylize", _stylize, commands.stylize, "paint a photo or a video in a style"),
         ("encode", _encode, commands.encode, "save a style's code, or invent one"),
         ("train", _train, commands.train, "train a network, or continue its run"),
         ("replay", _replay, commands.replay, "remake a result from its recipe"),
@@ -70,7 +71,11 @@ def _stylize(parser: argparse.ArgumentParser, argv: Sequence[str]) -> None:
         chosen.preset, {"weights": chosen.weights} if chosen.weights else {}
     )
     add = parser.add_argument
-    add("content", metavar="CONTENT", help="a picture, or a folder of them")
+    add(
+        "content",
+        metavar="CONTENT",
+        help="a picture, a folder of them, a video, or frames/%%04d.png",
+    )
     add("style", metavar="STYLE", nargs="*", help="pictures, folders, codes or trained names")
     _saving(parser)
     add("--method", help=f"one of: {', '.join(METHODS)} (default: {DEFAULT_METHOD})")
@@ -79,9 +84,10 @@ def _stylize(parser: argparse.ArgumentParser, argv: Sequence[str]) -> None:
     add("--masks", nargs="+", metavar="FILE", help="where each style goes, in white")
     add("--style-masks", nargs="+", metavar="FILE", help=_STYLE_MASKS)
     add("--bit-depth", type=int, default=8, metavar="8|16", help="of PNG or TIFF")
-    add("--devices", type=int, metavar="N", help="how many share a folder's pictures")
+    add("--devices", type=int, metavar="N", help="how many share the pictures or frames")
     _reading(parser)
     add_flags(parser, f"options of {method.name}, preset {chosen.preset}", defaults, "weights")
+    add_flags(parser, "options of a video", VideoOptions())
 
 
 def _encode(parser: argparse.ArgumentParser, argv: Sequence[str]) -> None:
@@ -116,7 +122,7 @@ def _train(parser: argparse.ArgumentParser, argv: Sequence[str]) -> None:
 
 
 def _replay(parser: argparse.ArgumentParser, argv: Sequence[str]) -> None:
-    parser.add_argument("result", metavar="RESULT", help="a picture that nstjax made")
+    parser.add_argument("result", metavar="RESULT", help="a picture or video that nstjax made")
     parser.add_argument("--inputs", nargs="+", default=(), metavar="PATH", help="inputs that moved")
     _saving(parser)
     _reading(parser)

@@ -39,9 +39,13 @@ def from_profile(colors: np.ndarray, profile: bytes, name: str) -> np.ndarray | 
         return None
 
 
+def is_like_srgb(primaries: int, transfer: int) -> bool:
+    return primaries not in _WIDE_PRIMARIES and transfer not in (_LINEAR, _PQ, _HLG)
+
+
 def from_code_points(rgb: np.ndarray, primaries: int, transfer: int) -> np.ndarray:
     """Convert wide-gamut or HDR pixels. HDR highlights are compressed, not clipped."""
-    if primaries not in _WIDE_PRIMARIES and transfer not in (_LINEAR, _PQ, _HLG):
+    if is_like_srgb(primaries, transfer):
         return rgb
     to_xyz = _rgb_to_xyz(_WIDE_PRIMARIES.get(primaries, _SRGB_PRIMARIES))
     matrix = np.linalg.solve(_rgb_to_xyz(_SRGB_PRIMARIES), to_xyz).astype(np.float32)

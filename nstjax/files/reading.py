@@ -59,10 +59,10 @@ def load_picture(source: Source, role: str = "image", at_least: int | None = Non
     if is_path(source):
         path = Path(source)
         with open_image(path) as image:
-            return _from_pillow(_reduced(image, at_least), str(path), path)
+            return from_pillow(_reduced(image, at_least), str(path), path)
     if isinstance(source, Image.Image):
         with _refusing(role):
-            return _from_pillow(source, role, None)
+            return from_pillow(source, role)
     return _from_array(np.asarray(source), role)
 
 
@@ -97,7 +97,7 @@ def works_of(source: Source, mask: Source = None) -> Works:
 def decode_picture(data: bytes, name: str, at_least: int | None = None) -> Picture:
     """The same for the contents of a file."""
     with _refusing(name), Image.open(io.BytesIO(data), formats=_FORMATS) as image:
-        return _from_pillow(_reduced(image, at_least), name, None)
+        return from_pillow(_reduced(image, at_least), name)
 
 
 @contextlib.contextmanager
@@ -146,7 +146,7 @@ def _refusing(name: str) -> Iterator[None]:
         raise InputError(f"{name}: {reason}") from error
 
 
-def _from_pillow(image: Image.Image, name: str, path: Path | None) -> Picture:
+def from_pillow(image: Image.Image, name: str, path: Path | None = None) -> Picture:
     colors, alpha = _decode(image, name, path)
     profile = image.info.get("icc_profile")
     rgb = color.from_profile(colors, profile, name) if profile else None

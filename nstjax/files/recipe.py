@@ -12,6 +12,7 @@ from PIL import ExifTags
 from nstjax.errors import InputError
 from nstjax.files.reading import open_image
 from nstjax.files.versioned import validated
+from nstjax.files.video.names import VIDEO_SUFFIXES
 
 FORMAT_VERSION = 1
 
@@ -42,7 +43,7 @@ class StyleFiles(pydantic.BaseModel, frozen=True):
 class Recipe(pydantic.BaseModel, frozen=True):
     """An input that was not a file has no fingerprint, but a trained style has its name.
 
-    `files` holds options that name files.
+    `files` holds options that name files, and `video` those of a moving result.
     """
 
     nstjax_recipe: int = FORMAT_VERSION
@@ -55,14 +56,24 @@ class Recipe(pydantic.BaseModel, frozen=True):
     stopped_after: pydantic.NonNegativeInt | None
     bit_depth: int
     made_with: dict[str, str]
+    video: dict[str, Any] | None = None
 
     def text(self) -> str:
         return json.dumps(self.model_dump(mode="json"))
 
 
-def read_recipe(path: Path) -> Recipe:
+def _description(path: Path) -> str:
+    if path.suffix.lower() in VIDEO_SUFFIXES:
+        from nstjax.files.video.containers import opened
+
+        with opened(path) as video:
+            return video.metadata.get("comment") or video.metadata.get("COMMENT", "")
     with open_image(path) as image:
-        text = image.getexif().get(ExifTags.Base.ImageDescription, "")
+        return image.getexif().get(ExifTags.Base.ImageDescription, "")
+
+
+def read_recipe(path: Path) -> Recipe:
+    text = _description(path)
     try:
         fields = json.loads(text)
         version = int(fields["nstjax_recipe"])

@@ -46,6 +46,30 @@ def file_id(path: Path) -> FileId | None:
     return status.st_dev, status.st_ino
 
 
+def check_free(path: Path, overwrite: bool, inputs: Container[FileId | None] = ()) -> None:
+    """Refuse now whatever would fail, or destroy something, after the work is done."""
+    try:
+        if path.is_dir():
+            raise InputError(f"{path}: is a folder")
+        if path.exists() and file_id(path) in inputs:
+            raise InputError(f"{path}: is also an input; choose another output")
+        if path.exists() and not overwrite:
+            raise InputError(f"{path}: already exists (--overwrite replaces it)")
+        tempfile.TemporaryFile(dir=path.parent).close()
+    except OSError as error:
+        raise InputError(f"{path}: cannot write in {path.parent}: {error.strerror}") from error
+
+
+def free_name(wanted: Path, overwrite: bool) -> Path:
+    """Finished work is saved even if another file has taken its name."""
+    path = wanted
+    while path.exists() and not overwrite:
+        path = path.with_stem(f"{path.stem}-new")
+    if path != wanted:
+        warnings.warn(f"{wanted} appeared meanwhile; saving as {path}", stacklevel=2)
+    return path
+
+
 @dataclasses.dataclass(frozen=True)
 class Output:
     path: Path
@@ -62,22 +86,15 @@ class Output:
         return dataclasses.replace(self, bit_depth=bit_depth if deep else 8)
 
     def check(self, inputs: Container[FileId | None] = ()) -> None:
-        """Refuse now whatever would fail, or destroy something, after the work is done."""
+        self.check_format()
+        check_free(self.path, self.overwrite, inputs)
+
+    def check_format(self) -> None:
         path = self.path
         if path.suffix.lower() not in _SETTINGS:
             raise InputError(f"{path}: the output must end in one of {', '.join(_SETTINGS)}")
         if self.bit_depth not in (8, self.at_most(16).bit_depth):
             raise InputError(f"{path}: --bit-depth must be 8, or 16 for PNG and TIFF")
-        try:
-            if path.is_dir():
-                raise InputError(f"{path}: is a folder")
-            if path.exists() and file_id(path) in inputs:
-                raise InputError(f"{path}: is also an input; choose another output")
-            if path.exists() and not self.overwrite:
-                raise InputError(f"{path}: already exists (--overwrite replaces it)")
-            tempfile.TemporaryFile(dir=path.parent).close()
-        except OSError as error:
-            raise InputError(f"{path}: cannot write in {path.parent}: {error.strerror}") from error
 
     def check_size(self, size: tuple[int, int]) -> None:
         if max(size) > (limit := _LONGEST_SIDE.get(self._settings["format"], max(size))):
@@ -95,11 +112,7 @@ class Output:
         for rows in bands(pixels.shape):
             samples[rows] = np.rint(pixels[rows].clip(0, 1) * (2**self.bit_depth - 1))
         data = self._encode(samples, description)
-        path = self.path
-        while path.exists() and not self.overwrite:
-            path = path.with_stem(f"{path.stem}-new")
-        if path != self.path:
-            warnings.warn(f"{self.path} appeared meanwhile; saving as {path}", stacklevel=2)
+        path = free_name(self.path, self.overwrite)
         try:
             write_atomically(path, data)
         except OSError as error:

@@ -1,8 +1,8 @@
-"""`nstjax.stylize`: turns one picture, a batch or a folder into tasks."""
+"""`nstjax.stylize`: turns one picture, a batch, a folder or a video into tasks."""
 
 import collections
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +11,13 @@ import numpy as np
 from nstjax.errors import InputError
 from nstjax.files.model import read_header
 from nstjax.files.reading import Source, is_folder, pictures_in, works_of
+from nstjax.files.video.names import is_video_job
 from nstjax.files.writing import Output
-from nstjax.jobs.stylize import Task, run_tasks
+from nstjax.jobs.studio import Task
+from nstjax.jobs.stylize import run_tasks
 from nstjax.methods import DEFAULT_PRESET, find_method
+from nstjax.methods.base import Controls, Method, VideoOptions
+from nstjax.options import flag
 
 
 def stylize(
@@ -42,22 +46,27 @@ def stylize(
     A list of contents gives a list, and an array with a leading batch axis such an array; a style
     or mask with that axis is paired with it. A folder is painted into the folder `output`, and
     gives None. The pictures are spread over the devices.
+
+    A video, an animation or numbered frames are painted into a moving `output`, and give None.
     """
-    chosen = find_method(method, options.get("weights"))
-    settings = chosen.configure(preset, options)
-    weights = getattr(settings, "weights", None)
-    trained = [one.name for one in read_header(weights).styles] if weights else []
-    styles, masks = masked_styles(style, style_masks, trained), _listed(masks)
-    for source in masks:
-        if is_folder(source):
-            raise InputError(f"{source}: is a folder; name the pictures in it")
+    chosen, settings, video, styles, masks = _request(
+        style, method, preset, masks, style_masks, options
+    )
+    target = None if output is None else Output(Path(output), overwrite, bit_depth)
+    if is_video_job(content, target and target.path):
+        from nstjax.jobs.video import paint_video  # Pictures need not wait for PyAV and OpenCV.
+
+        task = Task(content, styles, masks, target)
+        return paint_video(task, chosen, settings, video, devices, progress)
+    if given := [name for name in VideoOptions.model_fields if name in options]:
+        raise InputError(f"{flag(given[0])}: is for a moving content with a moving output")
 
     if is_folder(content):
         if output is None:
             raise InputError(f"{content}: a folder needs an output folder")
         tasks = [
-            Task(path, styles, masks, Output(target, overwrite, bit_depth))
-            for path, target in _folder_plan(Path(content), Path(output)).items()
+            Task(path, styles, masks, Output(result, overwrite, bit_depth))
+            for path, result in _folder_plan(Path(content), Path(output)).items()
         ]
         run_tasks(tasks, chosen, settings, devices, progress, keep_going=True)
         return None
@@ -71,13 +80,51 @@ def stylize(
             raise InputError(
                 f"a batch of {len(source)} styles or masks for {len(contents)} contents"
             )
-    target = None if output is None else Output(Path(output), overwrite, bit_depth)
     tasks = [
         Task(one, _members(styles, index), _members(masks, index), target)
         for index, one in enumerate(contents)
     ]
     pictures = run_tasks(tasks, chosen, settings, devices, progress)
     return np.stack(pictures) if _is_batch(content) else pictures if many else pictures[0]
+
+
+def stylize_frames(
+    frames: Iterable[Source],
+    style: Source | Sequence[Source] | None = None,
+    *,
+    method: str | None = None,
+    preset: str = DEFAULT_PRESET,
+    masks: Source | Sequence[Source] | None = None,
+    style_masks: Source | Sequence[Source] | None = None,
+    devices: int | None = None,
+    **options: Any,
+) -> Iterator[np.ndarray]:
+    """Paint pictures as the frames of a video, and yield each result. The options are `stylize`'s.
+
+    Another thread draws from `frames`, a few ahead of the results.
+    """
+    from nstjax.jobs.video import paint_frames
+
+    chosen, settings, video, styles, masks = _request(
+        style, method, preset, masks, style_masks, options
+    )
+    return paint_frames(Task(frames, styles, masks), chosen, settings, video, devices)
+
+
+def _request(
+    style: Any, method: str | None, preset: str, masks: Any, style_masks: Any, options: dict
+) -> tuple[Method, Controls, VideoOptions, list[Source], list[Source]]:
+    chosen = find_method(method, options.get("weights"))
+    own = {name: x for name, x in options.items() if name not in VideoOptions.model_fields}
+    settings = chosen.configure(preset, own)
+    video = VideoOptions().changed({name: x for name, x in options.items() if name not in own})
+    weights = getattr(settings, "weights", None)
+    trained = [one.name for one in read_header(weights).styles] if weights else []
+    styles, masks = masked_styles(style, style_masks, trained), _listed(masks)
+    for source in masks:
+        if is_folder(source):
+            raise InputError(f"{source}: is a folder; name the pictures in it")
+    return chosen, settings, video, styles, masks
 
 
 def masked_styles(styles: Any, masks: Any, trained: Sequence[str] = ()) -> list[Source]:

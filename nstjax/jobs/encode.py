@@ -6,9 +6,9 @@ from pathlib import Path
 from nstjax.errors import InputError
 from nstjax.files.reading import Source, Works
 from nstjax.files.style_code import checked_target
-from nstjax.files.writing import file_id
+from nstjax.files.writing import check_free
 from nstjax.jobs.api import masked_styles
-from nstjax.jobs.stylize import Task, shares_of
+from nstjax.jobs.studio import Task, input_files, shares_of
 from nstjax.methods import DEFAULT_PRESET, find_method
 from nstjax.methods.anystyle.model import AnyStyleModel
 from nstjax.methods.anystyle.options import AnyStyleControls
@@ -38,10 +38,8 @@ def encode(
     options = chosen.configure(DEFAULT_PRESET, changes)
     task = Task(options.weights, masked_styles(style, style_masks))  # type: ignore[attr-defined]
     shares = shares_of(task, options)
-    if output and checked_target(Path(output), overwrite).exists():
-        inputs = {file_id(Path(one)) for one in task.sources if isinstance(one, str | Path)}
-        if file_id(Path(output)) in inputs:
-            raise InputError(f"{output}: is also an input; choose another output")
+    if output:
+        check_free(checked_target(Path(output), overwrite), overwrite, input_files([task], options))
 
     cache.keep_compiled_programs()
     model, styles = chosen.load(options), task.styles

@@ -11,8 +11,10 @@ from nstjax.files.reading import Source, Works
 from nstjax.files.recipe import Fingerprint, StyleFiles, read_recipe
 from nstjax.files.writing import Output, file_id
 from nstjax.jobs import input_index
-from nstjax.jobs.stylize import Task, environment, run_tasks
+from nstjax.jobs.studio import Task, environment
+from nstjax.jobs.stylize import run_tasks
 from nstjax.methods import DEFAULT_PRESET, find_method
+from nstjax.methods.base import VideoOptions
 
 
 def replay(
@@ -22,7 +24,7 @@ def replay(
     inputs: Sequence[str | Path] = (),
     overwrite: bool = False,
     progress: bool = False,
-) -> np.ndarray:
+) -> np.ndarray | None:
     """Remake `result`. Its inputs are looked for where they were, in `inputs`, and beside it."""
     result = Path(result)
     recipe = read_recipe(result)
@@ -51,7 +53,8 @@ def replay(
     target = Output(Path(output), overwrite) if output else None
     if target:
         target = target.at_most(recipe.bit_depth)
-        target.check({file_id(result)})
+        if file_id(target.path) == file_id(result):
+            raise InputError(f"{output}: is also an input; choose another output")
     task = Task(
         locate("content", recipe.content),
         [style(stored) for stored in recipe.styles],
@@ -63,4 +66,9 @@ def replay(
         warnings.warn(
             f"{result} was made with {recipe.made_with}: details will differ", stacklevel=2
         )
+    if recipe.video is not None:
+        from nstjax.jobs.video import paint_video
+
+        video = VideoOptions().changed(recipe.video)
+        return paint_video(task, method, options, video, progress=progress)
     return run_tasks([task], method, options, progress=progress)[0]

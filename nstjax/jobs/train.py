@@ -14,7 +14,7 @@ from nstjax.errors import InputError
 from nstjax.files.model import RUN_MODEL
 from nstjax.files.reading import Source
 from nstjax.files.vgg import load_vgg
-from nstjax.jobs.stylize import environment
+from nstjax.jobs.studio import environment
 from nstjax.jobs.train_request import Request, read_request
 from nstjax.methods.anystyle.options import AnyStyleDesign
 from nstjax.methods.feedforward import review

@@ -38,6 +38,7 @@ METHODS = {
         _any_style("meta", summary="the style makes the kernels of a small network"),
         _any_style("zmnet", summary="a picture or an embedding makes every norm's weights"),
         _any_style("linear", summary="a learnt linear map of the features"),
+        _any_style("mccnet", summary="a gain for each channel; trained to be steady on video"),
     )
 }
 DEFAULT_METHOD = "fast"

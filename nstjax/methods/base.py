@@ -1,7 +1,8 @@
 """What a method gives the rest of the library, and what it is given. Free of JAX."""
 
 import dataclasses
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
     from nstjax.methods.feedforward.lesson import Trainable
     from nstjax.picture import Picture, Size
+    from nstjax.video.tracking import Change
 
 
 class Controls(Options):
@@ -31,6 +33,24 @@ class Controls(Options):
     )
     keep_colors: bool = Field(default=False, description="keep the content's colours")
     seed: int = Field(default=0, ge=0, lt=2**32, description="seed of any noise")
+
+
+class VideoOptions(Options):
+    """What a video adds to the options of its method."""
+
+    smoothing: float = Field(
+        default=0.8,
+        ge=0,
+        le=0.95,
+        description="share of the last frame's paint; 0 is frame by frame",
+    )
+    fps: Fraction | None = Field(
+        default=None,
+        ge=0.01,
+        le=1000,
+        description="of numbered frames, such as 30000/1001; else 30",
+    )
+    crf: int = Field(default=20, ge=1, le=51, description="compression; lower is finer and larger")
 
 
 class Inputs(NamedTuple):
@@ -50,6 +70,23 @@ class Draft(NamedTuple):
     image: Callable[[], "np.ndarray"]
 
 
+class Moment(NamedTuple):
+    """A frame of a video, and how it follows from the one before."""
+
+    content: "Picture"
+    change: "Change"
+    timing: Any = None
+
+
+class Filming(NamedTuple):
+    """`frames` is about how many there will be."""
+
+    size: "Size"
+    smoothing: float
+    devices: Sequence[Any]
+    frames: int
+
+
 class Painter(Protocol):
     """A method that is ready to work: its options are fixed and its weights loaded."""
 
@@ -64,6 +101,11 @@ class Painter(Protocol):
 
     def paint(self, inputs: Inputs, size: "Size", limit: int | None) -> Iterator[Draft]:
         """A draft as soon as work can begin, then better ones, up to `limit` steps if given."""
+
+    def film(
+        self, moments: Iterator[Moment], inputs: Inputs, filming: Filming
+    ) -> Iterator[tuple[Moment, "np.ndarray"]]:
+        """Each frame's picture, in order. The content of `inputs` is the first frame."""
 
 
 @dataclasses.dataclass(frozen=True)

@@ -49,6 +49,12 @@ def regions(inputs: Inputs, size: Size) -> np.ndarray:
     return masks
 
 
+def shares_of_regions(inputs: Inputs, size: Size) -> np.ndarray:
+    """They sum to 1. Unmasked parts get an even blend, which `finish` covers with the content."""
+    masks = regions(inputs, size) + np.float32(1e-6)
+    return masks / masks.sum(0)
+
+
 def brushes(inputs: Inputs, size: Size, controls: Controls, trim: float = 0.0) -> list[Brush]:
     """The styles that count, for a result of this size. `trim` is cut from each of their edges."""
     content = inputs.content.canvas(size)

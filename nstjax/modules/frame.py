@@ -1,12 +1,13 @@
 """Lets a network run on a padded picture, or on one tile of it, as if on the picture itself.
 
 Networks take every statistic of a whole map from `measure`, and pass a map through `mended` before
-they read a pixel's neighbours. Outside `framed`, neither does anything unusual.
+they read a pixel's neighbours. Outside `framed` and `remembering`, neither does anything unusual.
 """
 
 import contextlib
 import contextvars
 import dataclasses
+import functools
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -57,16 +58,44 @@ class Frame:
     calls: int = 0
 
 
+@dataclasses.dataclass
+class Past:
+    """Pools each statistic of a batch of a video's frames with those of the frames before.
+
+    `spreads` are the `latest` of the batch before, if any. Each image has a row of `shares`: for
+    that batch, then for each image of this one, on all devices along `axis`.
+    """
+
+    spreads: Sequence[Spread] | None
+    shares: Any
+    axis: str | None = None
+    latest: list[Spread] = dataclasses.field(default_factory=list)
+
+    def joined(self, own: Spread) -> Spread:
+        before = self.spreads[len(self.latest)] if self.spreads else own
+        if self.axis:
+            before, own = lax.all_gather((before, own), self.axis, tiled=True)
+        parts = jax.tree.map(lambda old, new: jnp.concatenate([old[-1:], new]), before, own)
+        result = pooled(parts, self.shares)
+        self.latest.append(Spread(*(x[-1:] for x in result)))
+        return result
+
+
 _current = contextvars.ContextVar[Frame | None]("frame", default=None)
+_past = contextvars.ContextVar[Past | None]("past", default=None)
 
 
 @contextlib.contextmanager
-def framed(frame: Frame) -> Iterator[None]:
-    token = _current.set(frame)
+def _setting(variable: contextvars.ContextVar, value: Any) -> Iterator[None]:
+    token = variable.set(value)
     try:
         yield
     finally:
-        _current.reset(token)
+        variable.reset(token)
+
+
+framed = functools.partial(_setting, _current)
+remembering = functools.partial(_setting, _past)
 
 
 def measure(x: Array, covariance: bool = False) -> Spread:
@@ -78,7 +107,23 @@ def measure(x: Array, covariance: bool = False) -> Spread:
     spread = _spread(x, None if frame.weights is None else weights_of(x), covariance)
     if frame.gathers:
         raise Measured(spread)
-    return spread
+    return past.joined(spread) if (past := _past.get()) else spread
+
+
+def pooled(parts: Spread, shares: Any) -> Spread:
+    """For each row of `shares`, that of all the parts' cells together. In JAX or in NumPy."""
+    counts = shares * parts.cells
+    weights = counts / counts.sum(1, keepdims=True).clip(1e-6)
+    mean = (weights[..., None] * parts.mean).sum(1)
+    gaps = parts.mean - mean[:, None]
+    between = gaps[..., None] * gaps[..., None, :] if parts.variance.ndim == 3 else gaps**2
+    weights = weights.reshape(*weights.shape, *[1] * (between.ndim - 2))
+    return Spread(mean, (weights * (parts.variance + between)).sum(1), counts.sum(1))
+
+
+def least_weight(weights: Any) -> float:
+    """Added to all pixels, it gives a region too small for statistics those of the picture."""
+    return max(0, 1024 - float(weights.sum())) / weights.size
 
 
 def weights_of(x: Array) -> Array:

@@ -59,7 +59,8 @@ def pair_terms(
 
 
 def pair_constants(lesson: Lesson, extra: Any = None) -> Constants:
-    fields = lesson.options.model_dump(include={"softening", "plain_weight", "standard_content"})
+    names = {"softening", "plain_weight", "standard_content", "standard_floor"}
+    fields = lesson.options.model_dump(include=names)
     return Constants(lesson.start, dataclasses.replace(lesson.perceptual, **fields), extra)
 
 

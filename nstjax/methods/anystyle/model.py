@@ -23,6 +23,7 @@ from nstjax.methods.feedforward.model import Model, as_batch, is_worth_tuning
 from nstjax.methods.sheet import sheet_of
 from nstjax.modules import freeze
 from nstjax.modules.any_style import AnyStyleNet, StyleCode
+from nstjax.modules.frame import Past
 from nstjax.picture import Size, fitting
 from nstjax.train.plan import Tree
 
@@ -32,6 +33,7 @@ class AnyStyleModel(Model):
 
     design: Any
     network: AnyStyleNet
+    pure_paint = staticmethod(programs.paint)  # type: ignore[assignment]
 
     @property
     def has_codes(self) -> bool:
@@ -91,17 +93,16 @@ class AnyStyleModel(Model):
         code = programs.encode(self.network, {"params": params, **self.buffers}, as_batch(styles))
         return code if np.ndim(styles) == 4 else jax.tree.map(lambda x: x[0], code)
 
-    def apply(self, params: Tree, contents: Array, code: Any = None, key: Any = None) -> Array:
-        variables = {"params": params, **self.buffers}
-        return programs.paint(self.network, variables, contents, self._checked(code), key)
-
     def run(self, contents: Any, code: Any, seed: int = 0, tuned: bool = True) -> Array:
-        shape, code = np.shape(contents), self._checked(code)
-        huge = math.prod(shape[-3:-1]) > 2 * tiles.most_pixels(self.network)
-        if huge and shape[-1] == 3 and not _is_traced(contents, code):
+        shape, code = np.shape(contents), self.checked(code)
+        if (
+            tiles.is_huge(self.network, shape[-3:-1])
+            and shape[-1] == 3
+            and not _is_traced(contents, code)
+        ):
             return self._in_tiles(np.asarray(contents), code, seed)
         program = programs.whole(self.network, tuned, shape)
-        return program(self._frozen if tuned else self.variables, contents, code, np.uint32(seed))
+        return program(self.variables_for(tuned), contents, code, np.uint32(seed))
 
     def paint(
         self,
@@ -110,10 +111,11 @@ class AnyStyleModel(Model):
         code: StyleCode,
         seed: int,
         tile: int | None = None,
+        past: Past | None = None,
     ) -> np.ndarray:
         """The `parts`, put together."""
         painted = np.empty(rgb.shape, np.float32)
-        for box, part in self.parts(rgb, weights, code, seed, tile):
+        for box, part in self.parts(rgb, weights, code, seed, tile, past=past):
             painted[box] = part
         return painted
 
@@ -125,6 +127,7 @@ class AnyStyleModel(Model):
         seed: int,
         tile: int | None = None,
         room: Size | None = None,
+        past: Past | None = None,
     ) -> Iterator[tuple[tiles.Box, np.ndarray]]:
         """The result for one picture, piece by piece, by programs that serve every size.
 
@@ -133,16 +136,16 @@ class AnyStyleModel(Model):
         layout = tiles.plan(self.network, (rgb.shape[0], rgb.shape[1]), tile, room)
         pixels = math.prod(side * len(spans) for side, spans in layout)
         tuned = is_worth_tuning(pixels, self.params)
-        variables, code = self._frozen if tuned else self.variables, jax.device_put(code)
+        variables, code = self.variables_for(tuned), jax.device_put(code)
 
         def program(tile: tiles.Tile, known: Any) -> Any:
             compiled = programs.of_tile(self.network, tuned, tile.images.shape)
             return compiled(variables, tile, known, code, np.uint32(seed))
 
-        return tiles.paint_in_tiles(program, self.network, rgb, weights, layout)
+        return tiles.paint_in_tiles(program, self.network, rgb, weights, layout, past)
 
     def _run_with_alpha(self, pixels: np.ndarray, code: Any, seed: int) -> Array:
-        return self._in_tiles(pixels, self._checked(code), seed)
+        return self._in_tiles(pixels, self.checked(code), seed)
 
     def _in_tiles(self, contents: np.ndarray, code: StyleCode, seed: int) -> Array:
         batch = contents.reshape(-1, *contents.shape[-3:])
@@ -176,7 +179,7 @@ class AnyStyleModel(Model):
         rgb, weights, size = sheet_of(works, side, scale)
         tuned = is_worth_tuning(side**2 // 4, self.params)
         return programs.of_sheet(network, tuned)(
-            self._frozen if tuned else self.variables,
+            self.variables_for(tuned),
             rgb,
             weights,
             np.array(fitting(size, network.multiple), np.int32),
@@ -226,7 +229,7 @@ class AnyStyleModel(Model):
         with jax.core.eval_context():  # The first call may come from inside a jit.
             return freeze(self.variables, use)
 
-    def _checked(self, code: Any) -> StyleCode:
+    def checked(self, code: Any) -> StyleCode:
         if not isinstance(code, StyleCode):
             raise InputError(f"code: {self.method} needs the result of model.encode_style(style)")
         return code

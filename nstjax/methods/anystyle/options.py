@@ -90,6 +90,9 @@ class PairOptions(shared.PerceptualOptions):
     standard_content: bool = Field(
         default=False, description="compare the content's features without their mean and spread"
     )
+    standard_floor: Weight = Field(
+        default=0.5, description="share of the mean variance that is added to each spread there"
+    )
     plain_weight: Weight | None = Field(
         default=None, description="factor on the content loss where the photo is plain, as in skies"
     )

@@ -25,10 +25,15 @@ def encode(network: AnyStyleNet, variables: Tree, styles: Array) -> StyleCode:
 
 
 def paint(
-    network: AnyStyleNet, variables: Tree, contents: Array, code: StyleCode, key: Any
+    network: AnyStyleNet,
+    variables: Tree,
+    contents: Array,
+    code: StyleCode,
+    key: Any,
+    weights: Array | None = None,
 ) -> Array:
     images = as_batch(contents)
-    padded, frame = _fitted(network, images)
+    padded, frame = _fitted(network, images, weights)
     painted = _paint(network, variables, padded, frame, code, key)
     painted = painted[:, : images.shape[1], : images.shape[2]]
     return painted if np.ndim(contents) == 4 else painted[0]
@@ -70,13 +75,14 @@ def of_sheet(network: AnyStyleNet, tuned: bool) -> Any:
     return jax.jit(run)
 
 
-def _fitted(network: AnyStyleNet, images: Array) -> tuple[Array, Frame]:
+def _fitted(network: AnyStyleNet, images: Array, weights: Any = None) -> tuple[Array, Frame]:
     """Mirrored out to a size that the network takes, with no weight on what is added."""
     own, size = images.shape[1:3], fitting(images.shape[1:3], network.multiple)
     if own == size:
-        return images, Frame(size)
-    weights = (jnp.arange(size[0])[:, None] < own[0]) & (jnp.arange(size[1]) < own[1])
-    return mirrored(images, size), Frame(size, weights=weights[None].astype(jnp.float32))
+        return images, Frame(size, weights=weights)
+    pads = (0, 0), (0, size[0] - own[0]), (0, size[1] - own[1])
+    weights = jnp.pad(jnp.ones((1, *own)) if weights is None else weights, pads)
+    return mirrored(images, size), Frame(size, weights=weights)
 
 
 def _paint(

@@ -14,7 +14,7 @@ import numpy as np
 
 from nstjax.errors import InputError
 from nstjax.modules.any_style import AnyStyleNet
-from nstjax.modules.frame import Spread
+from nstjax.modules.frame import Past, Spread, least_weight, pooled
 from nstjax.picture import Size, fitting, to_float
 
 SIDES = (128, 256, 512, 768, 1024, 1536, 2048)
@@ -50,6 +50,11 @@ Layout = list[tuple[int, list[Span]]]
 
 def most_pixels(network: AnyStyleNet) -> int:
     return _TILE_BYTES // (_BYTES_PER_VALUE * network.full_size_channels)
+
+
+def is_huge(network: AnyStyleNet, size: Sequence[int]) -> bool:
+    """Too large for a program of its own shape, which is otherwise worth twice a tile's memory."""
+    return math.prod(size) > 2 * most_pixels(network)
 
 
 def plan(network: AnyStyleNet, size: Size, longest: int | None, room: Size | None = None) -> Layout:
@@ -91,14 +96,14 @@ def paint_in_tiles(
     rgb: np.ndarray,
     weights: np.ndarray | None,
     layout: Layout,
+    past: Past | None = None,
 ) -> Iterator[tuple[Box, np.ndarray]]:
     """The parts of the result, with their places. Pixels count in statistics by their weights."""
     size = rgb.shape[0], rgb.shape[1]
     (height, rows), (width, columns) = layout
     lengths = np.array(fitting(size, network.multiple))
     places = list(itertools.product(rows, columns))
-    # A region too small to have statistics of its own gets those of the whole picture.
-    floor = 0 if weights is None else max(0, 1024 - float(weights.sum())) / math.prod(size)
+    floor = 0 if weights is None else least_weight(weights)
 
     def boxes(spans: Sequence[Span]) -> tuple[Box, Box]:
         """The kept part, within the picture and within the tile."""
@@ -121,17 +126,13 @@ def paint_in_tiles(
     known: list[Spread] | None = None if len(places) == 1 else []
     while isinstance(first := run(places[0], known), Spread):
         assert known is not None
-        known.append(_merged([first, *(jax.device_get(run(one, known)) for one in places[1:])]))
+        whole = _merged([first, *(jax.device_get(run(one, known)) for one in places[1:])])
+        known.append(past.joined(whole) if past else whole)
     for spans in places:
         outer, inner = boxes(spans)
         yield outer, np.asarray(first if spans is places[0] else run(spans, known))[0][inner]
 
 
 def _merged(parts: Sequence[Spread]) -> Spread:
-    means, variances, counts = (np.concatenate(x).astype(float) for x in zip(*parts, strict=True))
-    shares = counts / max(counts.sum(), 1e-6)
-    mean = shares @ means
-    gaps = means - mean
-    between = gaps[:, :, None] * gaps[:, None] if variances.ndim == 3 else gaps**2
-    whole = mean, np.tensordot(shares, variances + between, 1), counts.sum()
-    return Spread(*(jax.device_put(np.array([x], np.float32)) for x in whole))
+    stacked = Spread(*(np.concatenate(x).astype(float) for x in zip(*parts, strict=True)))
+    return jax.device_put(jax.tree.map(np.float32, pooled(stacked, np.ones((1, len(parts))))))

@@ -25,6 +25,21 @@ from nstjax.picture import Canvas, Picture, fitting
 from nstjax.train.plan import Tree
 
 
+def paint(
+    network: Generator, variables: Tree, contents: Array, code: Any, key: Any, weights: Any = None
+) -> Array:
+    """Any size: the input is mirrored out to one that fits, and the result cut back.
+
+    These networks count every pixel in their statistics, whatever its `weights`.
+    """
+    images = as_batch(contents)
+    height, width = (side * network.upscale for side in images.shape[1:3])
+    padded = mirrored(images, fitting(images.shape[1:3], network.multiple))
+    painted: Any = network.apply(variables, padded, code, keys_for(images, key))
+    painted = jnp.clip(painted[:, :height, :width], 0, 1)
+    return painted if np.ndim(contents) == 4 else painted[0]
+
+
 @dataclasses.dataclass(frozen=True, eq=False)
 class Model:
     """`buffers` are the Flax collections besides "params". `codes` are the styles', if learnt."""
@@ -34,6 +49,7 @@ class Model:
     params: Tree
     buffers: Tree
     codes: Array | None = None
+    pure_paint = staticmethod(paint)
 
     @property
     def method(self) -> str:
@@ -119,9 +135,8 @@ class Model:
 
         `key` decides any noise, which is the same for every image.
         """
-        return paint(
-            self.network, {"params": params, **self.buffers}, contents, self._or_only(code), key
-        )
+        variables = {"params": params, **self.buffers}
+        return self.pure_paint(self.network, variables, contents, self.checked(code), key)
 
     def __call__(self, content: Source, code: Any = None, seed: int = 0) -> Array:
         """Compiled once for each shape. A content's alpha is passed through."""
@@ -141,10 +156,12 @@ class Model:
 
     def run(self, contents: Any, code: Any, seed: int = 0, tuned: bool = True) -> Array:
         """`apply`, compiled. Without `tuned` it compiles sooner and, on a CPU, runs slower."""
-        variables = self._frozen if tuned else self.variables
         return _compiled(self.network, tuned, np.shape(contents))(
-            variables, contents, self._or_only(code), np.uint32(seed)
+            self.variables_for(tuned), contents, self.checked(code), np.uint32(seed)
         )
+
+    def variables_for(self, tuned: bool) -> Tree:
+        return self._frozen if tuned else self.variables
 
     def with_codes_of(self, styles: Sequence[Canvas]) -> "Model":
         """A network that reads styles keeps their codes, so that they can be used by name."""
@@ -165,18 +182,8 @@ class Model:
         with jax.core.eval_context():  # The first call may come from inside a jit.
             return freeze(self.variables, use)
 
-    def _or_only(self, code: Any) -> Any:
+    def checked(self, code: Any) -> Any:
         return self.encode_style(None) if code is None else code
-
-
-def paint(network: Generator, variables: Tree, contents: Array, code: Any, key: Any) -> Array:
-    """Any size: the input is mirrored out to one that fits, and the result cut back."""
-    images = as_batch(contents)
-    height, width = (side * network.upscale for side in images.shape[1:3])
-    padded = mirrored(images, fitting(images.shape[1:3], network.multiple))
-    painted: Any = network.apply(variables, padded, code, keys_for(images, key))
-    painted = jnp.clip(painted[:, :height, :width], 0, 1)
-    return painted if np.ndim(contents) == 4 else painted[0]
 
 
 def normalised_shares(given: Any) -> np.ndarray:

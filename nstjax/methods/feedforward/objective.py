@@ -37,6 +37,7 @@ class Perceptual:
     relative: bool = struct.field(pytree_node=False)
     softening: float | None = None
     plain_weight: float | None = None
+    standard_floor: float = 0.5
     standard_content: bool = struct.field(pytree_node=False, default=False)
 
     def aimed_at(self, features: dict[str, Array]) -> "Perceptual":
@@ -67,7 +68,7 @@ class Perceptual:
         for layer, weight in self.content_weights.items():
             own, goal = features[layer], wanted[layer]
             if self.standard_content:
-                own, goal = _standardized(own), _standardized(goal)
+                own, goal = (_standardized(x, self.standard_floor) for x in (own, goal))
             places: Any = 1
             if self.plain_weight is not None:
                 detail = detail_of(contents, goal.shape[1:3])
@@ -127,10 +128,10 @@ def _goals_of_picture(
     return _goals({name: x[0] for name, x in encoder(rgb[None], layers).items()}, alpha, style_loss)
 
 
-def _standardized(x: Array) -> Array:
+def _standardized(x: Array, floor: float) -> Array:
     """Each channel without its mean and, unless it is faint, its spread: those are the style's."""
     mean, variance = (part[:, None, None] for part in norm.mean_variance(x))
-    return (x - mean) * jax.lax.rsqrt(variance + 0.5 * variance.mean(-1, keepdims=True) + 1e-6)
+    return (x - mean) * jax.lax.rsqrt(variance + floor * variance.mean(-1, keepdims=True) + 1e-6)
 
 
 def _goals(

@@ -1,8 +1,8 @@
-"""Runs a trained network on one picture, under the shared controls."""
+"""Runs a trained network on a picture or a video, under the shared controls."""
 
 import math
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
@@ -10,17 +10,25 @@ import numpy as np
 from nstjax.errors import DivergenceError, InputError
 from nstjax.files.reading import Source
 from nstjax.methods import controls
-from nstjax.methods.base import Draft, Inputs
-from nstjax.methods.feedforward.model import Model, is_worth_tuning
-from nstjax.methods.feedforward.options import NetworkControls
+from nstjax.methods.base import Draft, Filming, Inputs, Moment
+from nstjax.methods.feedforward.model import is_worth_tuning
+from nstjax.methods.feedforward.reel import Reel
 from nstjax.modules.stylebank import Regions, StyleBankNet
 from nstjax.picture import Picture, Size, scaled
 
 _LIVE_MAPS = 5
 
 
+class Coat(NamedTuple):
+    """One pass of the network: its `share` of each pixel, and the `region` of its statistics."""
+
+    code: Any
+    share: np.ndarray | None = None
+    region: np.ndarray | None = None
+
+
 class NetworkPainter:
-    def __init__(self, model: Model, options: NetworkControls) -> None:
+    def __init__(self, model: Any, options: Any) -> None:
         self._model, self._options = model, options
 
     def read_style(self, source: Source) -> Any:
@@ -34,41 +42,62 @@ class NetworkPainter:
         model = self._model
         if not inputs.styles and model.has_codes and len(model.styles) != 1:
             raise InputError(f"STYLE: name one; {model.describe_styles()}")
-        pixels = math.prod(self._input_size(size)) * model.network.upscale**2
+        pixels = math.prod(self.input_size(size)) * model.network.upscale**2
         values = pixels * _LIVE_MAPS * model.network.full_size_channels
         controls.check_memory(4 * values, size, self._options)
 
     def paint(self, inputs: Inputs, size: Size, limit: int | None) -> Iterator[Draft]:
-        if not inputs.styles or not self._model.has_codes:
-            painted = self._run(inputs, size, None)
-        elif inputs.masks:
-            painted = self._by_region(inputs, size)
-        else:
-            painted = self._run(
-                inputs, size, np.tensordot(np.array(inputs.shares, np.float32), inputs.styles, 1)
-            )
-        if (strength := self._options.strength) != 1:
-            original = inputs.content.canvas(size).rgb
-            painted = (original + strength * (painted - original)).clip(0, 1)
+        coats, content = self.coats(inputs, size), inputs.content.canvas(self.input_size(size)).rgb
+        tuned = is_worth_tuning(math.prod(content.shape[:2]), self._model.params)
+        pictures = (
+            self.checked(self._model.run(content, coat.code, self._options.seed, tuned))
+            for coat in coats
+        )
+        painted = self.combined(coats, pictures, inputs.content, size)
         yield Draft(1, 1.0, lambda: painted)
 
-    def _by_region(self, inputs: Inputs, size: Size) -> np.ndarray:
-        """Unmasked parts get an even blend, which `controls.finish` covers with the content."""
-        masks = controls.regions(inputs, size) + np.float32(1e-6)
-        masks /= masks.sum(0)
-        if isinstance(self._model.network, StyleBankNet):
-            return self._run(inputs, size, Regions(np.stack(inputs.styles), masks))  # type: ignore[arg-type]
-        pictures = (self._run(inputs, size, code) for code in inputs.styles)
-        return np.asarray(sum(mask[..., None] * x for mask, x in zip(masks, pictures, strict=True)))
+    def film(
+        self, moments: Iterator[Moment], inputs: Inputs, filming: Filming
+    ) -> Iterator[tuple[Moment, np.ndarray]]:
+        from nstjax.methods.feedforward.film import filmed  # Pictures need not wait for OpenCV.
 
-    def _run(self, inputs: Inputs, size: Size, code: Any) -> np.ndarray:
-        content = inputs.content.canvas(self._input_size(size)).rgb
-        tuned = is_worth_tuning(math.prod(content.shape[:2]), self._model.params)
-        painted = np.asarray(self._model.run(content, code, self._options.seed, tuned))
-        if not np.isfinite(painted).all():
-            raise DivergenceError("the network's result is not finite")
-        return Picture(painted, "result").canvas(size).rgb
+        return filmed(self, moments, inputs, filming)
 
-    def _input_size(self, size: Size) -> Size:
+    def input_size(self, size: Size) -> Size:
         """A network's strokes have a size in pixels, so larger ones take a smaller picture."""
         return scaled(size, 1 / (self._options.style_scale * self._model.network.upscale))
+
+    def coats(self, inputs: Inputs, size: Size) -> list[Coat]:
+        if not inputs.styles or not self._model.has_codes:
+            return [Coat(None)]
+        if not inputs.masks:
+            return [Coat(np.tensordot(np.array(inputs.shares, np.float32), inputs.styles, 1))]
+        masks = controls.shares_of_regions(inputs, size)
+        if isinstance(self._model.network, StyleBankNet):
+            return [Coat(Regions(np.stack(inputs.styles), masks))]  # type: ignore[arg-type]
+        return list(map(Coat, inputs.styles, masks))
+
+    def reel(self, code: Any, size: Size, filming: Filming) -> Any:
+        tuned = is_worth_tuning(math.prod(size) * filming.frames, self._model.params)
+        return Reel(self._model, code, self._options.seed, tuned, filming.devices)
+
+    def checked(self, painted: Any) -> np.ndarray:
+        if not np.isfinite(painted := np.asarray(painted)).all():
+            raise DivergenceError("the network's result is not finite")
+        return painted
+
+    def combined(
+        self, coats: Sequence[Coat], pictures: Iterable[np.ndarray], content: Picture, size: Size
+    ) -> np.ndarray:
+        """The result, from the network's picture for each coat."""
+        restored = (self._restored(picture, content, size) for picture in pictures)
+        if coats[0].share is None:
+            return next(restored)
+        return sum(c.share[..., None] * x for c, x in zip(coats, restored, strict=True))  # type: ignore[index,return-value]
+
+    def _restored(self, painted: np.ndarray, content: Picture, size: Size) -> np.ndarray:
+        painted = Picture(painted, "result").light_canvas(size).rgb
+        if (strength := self._options.strength) != 1:
+            original = content.canvas(size).rgb
+            painted = (original + strength * (painted - original)).clip(0, 1)
+        return painted

@@ -1,5 +1,6 @@
 """The loss that `gatys` minimises, as a pytree of targets and weights."""
 
+import dataclasses
 import functools
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -32,6 +33,7 @@ class GatysObjective:
     regions: list[Any]
     tv_weight: float
     style_loss: str = struct.field(pytree_node=False)
+    temporal: Goal | None = None
 
     def terms(self, image: Array) -> dict[str, Array]:
         features = _encode(self.encoder, image, (*self.content, *self.styles[0]))
@@ -40,7 +42,16 @@ class GatysObjective:
             terms[f"content {layer}"] = weight * jnp.square(features[layer] - target).mean()
         for layer in self.styles[0]:
             terms[f"style {layer}"] = self._style_term(layer, features[layer])
+        if self.temporal is not None:
+            target, weights = self.temporal
+            terms["temporal"] = (weights * jnp.square(image - target)).mean()
         return terms
+
+    def for_frame(self, content: Array, temporal: Goal) -> "GatysObjective":
+        """For a later frame of the same shot. The temporal weight is one for each pixel."""
+        features = _encode(self.encoder, content, tuple(self.content))
+        goals = {name: Goal(features[name], goal.weight) for name, goal in self.content.items()}
+        return dataclasses.replace(self, content=goals, temporal=temporal)
 
     def _style_term(self, layer: str, features: Array) -> Array:
         loss = _loss_at(self.style_loss, layer)

@@ -1,7 +1,7 @@
 """The options of `gatys`, and its presets."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 import pydantic
 from pydantic import Field
@@ -57,6 +57,13 @@ class GatysOptions(Controls):
     )
     tv_weight: Weight = Field(default=10.0, description="of the total variation, which smooths")
     relative: bool = Field(default=True, description="divide each loss by the size of its target")
+
+    temporal_weight: Weight = Field(
+        default=25.0, description="on video, of a frame's change from the last, at --smoothing 0.5"
+    )
+    look_back: tuple[Annotated[int, Field(ge=1, le=100)], ...] = Field(
+        default=(1,), min_length=1, description="on video, how many frames back are compared"
+    )
 
     encoder: Literal["vgg16", "vgg19"] | Path = Field(
         default="vgg16", union_mode="left_to_right", description="vgg16, vgg19 or a file of weights"

@@ -1,5 +1,6 @@
-"""Runs `gatys` on one picture, from coarse to fine."""
+"""Runs `gatys` on a picture, from coarse to fine, or on a video."""
 
+import collections
 import functools
 import math
 import warnings
@@ -14,8 +15,8 @@ from nstjax.files.model import bundled_model
 from nstjax.files.reading import Source
 from nstjax.files.vgg import load_vgg
 from nstjax.methods import controls
-from nstjax.methods.base import Draft, Inputs
-from nstjax.methods.gatys.objective import GatysObjective, build_objective
+from nstjax.methods.base import Draft, Filming, Inputs, Moment
+from nstjax.methods.gatys.objective import GatysObjective, Goal, build_objective
 from nstjax.methods.gatys.options import GatysOptions
 from nstjax.methods.sheet import style_picture
 from nstjax.modules import Encoder
@@ -69,8 +70,7 @@ class GatysPainter:
 
     def paint(self, inputs: Inputs, size: Size, limit: int | None) -> Iterator[Draft]:
         options = self._options
-        if not inputs.styles:
-            inputs = inputs._replace(styles=(inputs.content,), shares=(1.0,))
+        inputs = _with_style(inputs)
         self._encoder()  # Missing weights are refused before the first draft.
         stages = plan_stages(size, options)
         done, spent, total = 0, 0, sum(stage.cost(stage.steps) for stage in stages)
@@ -93,6 +93,30 @@ class GatysPainter:
                 f"the loss stopped falling at step {best.step} of {steps}; keeping that picture"
             )
             warnings.warn(message, stacklevel=2)
+
+    def film(
+        self, moments: Iterator[Moment], inputs: Inputs, filming: Filming
+    ) -> Iterator[tuple[Moment, np.ndarray]]:
+        from nstjax.methods.gatys.film import filmed  # Pictures need not wait for OpenCV.
+
+        return filmed(self, self._options, moments, _with_style(inputs), filming)
+
+    def follow(
+        self,
+        objective: GatysObjective,
+        frame: np.ndarray,
+        start: np.ndarray,
+        target: np.ndarray,
+        pull: np.ndarray,
+    ) -> np.ndarray:
+        """The picture for a later frame, each of whose pixels is pulled towards the target."""
+        options = self._options
+        objective = objective.for_frame(_padded(frame), Goal(_padded(target), _padded(pull)))
+        descent = descend(
+            objective, _padded(start), options.steps, options.optimizer, options.learning_rate
+        )
+        _, best = collections.deque(descent, 1)[0]
+        return np.asarray(best.image)[: frame.shape[0], : frame.shape[1]]
 
     def start(self, inputs: Inputs, size: Size) -> np.ndarray:
         options = self._options
@@ -130,6 +154,11 @@ class GatysPainter:
             encoder = encoder.configured(pooling=options.pooling, padding=options.padding)
             self._encoders[device] = encoder.frozen(options.layers)
         return self._encoders[device]
+
+
+def _with_style(inputs: Inputs) -> Inputs:
+    """A texture with no style is made from the content."""
+    return inputs if inputs.styles else inputs._replace(styles=(inputs.content,), shares=(1.0,))
 
 
 @functools.cache

@@ -1,0 +1,89 @@
+"""Compares smoothed videos with ones painted frame by frame. Needs the extra `peer`.
+
+    python -m experiments.video.steadiness SHOWCASE [--models NAME|RUN ...] [--styles NAME ...]
+
+Each row is a mean over the styles. The style distances are the usual loss of VGG-16's means and
+deviations, and ResNet-50's of `fast_quality`, on four frames of each clip.
+"""
+
+import argparse
+import functools
+from collections.abc import Sequence
+from pathlib import Path
+
+import jax
+import numpy as np
+
+import nstjax
+from experiments.fast_quality.judge import Judge, style_distance
+from experiments.video import clips
+from nstjax.files.reading import load_picture
+from nstjax.losses import STYLE_LOSSES
+from nstjax.methods import find_model
+from nstjax.modules import Encoder
+from nstjax.picture import scaled_to_area
+
+_LAYERS = ("relu1_1", "relu2_1", "relu3_1", "relu4_1")
+_LOSS = STYLE_LOSSES["mean-variance"]
+
+
+class StyleJudges:
+    def __init__(self) -> None:
+        self._resnet, self._vgg = Judge(), nstjax.load_vgg().frozen(_LAYERS)
+        self._of_style = functools.cache(self._read_style)
+
+    def distances(self, frames: Sequence[np.ndarray], style: Path) -> np.ndarray:
+        wanted = self._of_style(style)
+        some = map(self._features, frames[len(frames) // 8 :: len(frames) // 4][:4])
+        found = [
+            (sum(map(_LOSS.distance, vgg, wanted[0])), style_distance(resnet, wanted[1]))
+            for vgg, resnet in some
+        ]
+        return np.mean(found, 0)
+
+    def _read_style(self, style: Path) -> tuple:
+        picture = load_picture(style)
+        return self._features(picture.canvas(scaled_to_area(picture.size, 512**2)).rgb)
+
+    def _features(self, rgb: np.ndarray) -> tuple:
+        return _summaries(self._vgg, rgb), self._resnet.features(np.uint8(np.rint(rgb * 255)))
+
+
+@jax.jit
+def _summaries(vgg: Encoder, rgb: np.ndarray) -> list:
+    return [_LOSS.summary(x[0], None) for x in vgg(rgb[None], _LAYERS).values()]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("showcase", type=Path)
+    parser.add_argument("--models", nargs="+", default=["fast"])
+    parser.add_argument("--styles", nargs="+", default=["van-gogh", "kandinsky", "munch"])
+    parser.add_argument("--clips", nargs="+", choices=clips.NAMES, default=clips.NAMES)
+    parser.add_argument("--smoothing", nargs="+", type=float, default=[0, 0.8])
+    parser.add_argument("--frames", type=int, help="only the first ones")
+    arguments = parser.parse_args()
+
+    styles = [next(arguments.showcase.glob(f"styles/{name}*")) for name in arguments.styles]
+    judges = StyleJudges()
+    print("clip model smoothing: warping error x 1000, frame difference, VGG, ResNet")
+    for name in arguments.clips:
+        frames = clips.clip(arguments.showcase, name)[: arguments.frames]
+        own = nstjax.warping_error(frames, frames).mean * 1000, nstjax.frame_difference(frames).mean
+        print(f"{name} original: {own[0]:.3f} {own[1]:.4f}")
+        for model in arguments.models:
+            for smoothing in arguments.smoothing:
+                rows = []
+                for style in styles:
+                    options = {"weights": find_model(model), "smoothing": smoothing}
+                    painted = list(nstjax.stylize_frames(frames, style, **options))
+                    error = nstjax.warping_error(painted, frames).mean * 1000
+                    difference = nstjax.frame_difference(painted).mean
+                    rows.append((error, difference, *judges.distances(painted, style)))
+                figures = "{:.3f} {:.4f} {:.2f} {:.3f}".format(*np.mean(rows, 0))
+                print(f"{name} {model} {smoothing}: {figures}", flush=True)
+
+
+main()

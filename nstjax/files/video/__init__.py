@@ -1,0 +1,1 @@
+"""Videos, animations and numbered frames on disk. `names` alone needs no PyAV."""

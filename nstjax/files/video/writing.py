@@ -1,0 +1,157 @@
+"""Checks where a moving result will go, and writes it so that it appears whole or not at all."""
+
+import contextlib
+import dataclasses
+import itertools
+import math
+import tempfile
+import warnings
+from collections.abc import Callable, Container, Iterator
+from pathlib import Path
+
+import av
+import cv2
+import numpy as np
+
+from nstjax.errors import InputError
+from nstjax.files.atomic import complete, partial_beside
+from nstjax.files.video import containers, encoders
+from nstjax.files.video.clip import Clip, Timing
+from nstjax.files.video.names import ANIMATION_SUFFIXES, VIDEO_SUFFIXES, Numbered, frames_of
+from nstjax.files.video.tracks import Tracks, sound_and_subtitles
+from nstjax.files.writing import FileId, Output, check_free, free_name
+from nstjax.picture import Size
+
+_MUXERS = {".m4v": "mp4", ".mkv": "matroska"}
+_LONGEST_SIDE = 16_382
+
+Write = Callable[[np.ndarray, Timing], None]
+"""Takes RGB or RGBA floats."""
+
+
+@dataclasses.dataclass
+class VideoFile:
+    """`path` changes if another file has taken it by the end."""
+
+    path: Path
+    overwrite: bool
+    crf: int
+
+    def check(self, inputs: Container[FileId | None]) -> None:
+        check_free(self.path, self.overwrite, inputs)
+
+    @contextlib.contextmanager
+    def writing(self, clip: Clip, size: Size, recipe: str) -> Iterator[Write]:
+        if max(size) > _LONGEST_SIDE:
+            raise InputError(f"{self.path}: holds at most {_LONGEST_SIDE} pixels a side")
+        with partial_beside(self.path) as temporary, _refusing(self.path):
+            with contextlib.ExitStack() as stack:
+                encoder, tracks = self._begin(stack, temporary, clip, size, recipe)
+
+                def write(pixels: np.ndarray, timing: Timing) -> None:
+                    encoder.write(cv2.convertScaleAbs(pixels, alpha=255), timing)
+                    if tracks:
+                        tracks.write_until(float(timing.start))
+
+                yield write
+                encoder.close()
+                if tracks:
+                    tracks.write_until(math.inf)
+            self.path = free_name(self.path, self.overwrite)
+            complete(temporary, self.path)
+
+    def _begin(
+        self, stack: contextlib.ExitStack, file: Path, clip: Clip, size: Size, recipe: str
+    ) -> tuple[encoders.Encoder, Tracks | None]:
+        suffix = self.path.suffix.lower()
+        muxer = _MUXERS.get(suffix, suffix[1:])
+        options = {
+            "gif": {"loop": clip.plays - 1 or -1 if clip.plays else 0},
+            "webp": {"loop": clip.plays},
+            "mp4": {"movflags": "faststart"},
+            "mov": {"movflags": "faststart"},
+        }.get(muxer, {})
+        target = stack.enter_context(av.open(f"file:{file}", "w", muxer, container_options=options))  # type: ignore[call-overload]
+        tracks = None
+        if suffix in ANIMATION_SUFFIXES:
+            _warn_of_silence(clip, self.path)
+            encoder = (encoders.Gif if muxer == "gif" else encoders.WebP)(target, clip, size)
+        else:
+            encoder = encoders.Video(target, clip, size, self.crf)  # type: ignore[assignment]
+            target.metadata["comment"] = recipe
+            if clip.container:
+                tracks = Tracks(
+                    stack.enter_context(containers.opened(clip.container)), target, clip.name
+                )
+        target.start_encoding()  # So that an encoder refuses before any frame is painted.
+        return encoder, tracks
+
+
+@dataclasses.dataclass
+class FrameFiles:
+    """Frames count from 1. They wait in a hidden folder until the last one is made."""
+
+    path: Path
+    overwrite: bool
+    bit_depth: int
+    numbered: Numbered
+
+    def check(self, inputs: Container[FileId | None]) -> None:
+        folder = self.numbered.folder
+        Output(folder / self.numbered.name(1), bit_depth=self.bit_depth).check_format()
+        for path in self.numbered.existing():
+            check_free(path, self.overwrite, inputs)
+        if not folder.is_dir():
+            check_free(folder, False, inputs)
+
+    @contextlib.contextmanager
+    def writing(self, clip: Clip, size: Size, recipe: str) -> Iterator[Write]:
+        _warn_of_silence(clip, self.path)
+        folder, numbers = self.numbered.folder, itertools.count(1)
+        beside = folder if folder.is_dir() else folder.parent
+        with _refusing(self.path), tempfile.TemporaryDirectory(".partial", ".", beside) as hidden:
+
+            def write(pixels: np.ndarray, timing: Timing) -> None:
+                name = self.numbered.name(next(numbers))
+                output = Output(Path(hidden, name), bit_depth=self.bit_depth)
+                output.check_size(size)
+                output.write(pixels, "")
+
+            yield write
+            folder.mkdir(exist_ok=True)
+            for stale in self.numbered.existing() if self.overwrite else ():
+                stale.unlink()
+            # Last first: tools look for the first frame, so half a move does not pass for a clip.
+            for number in range(next(numbers) - 1, 0, -1):
+                name = self.numbered.name(number)
+                Path(hidden, name).replace(free_name(folder / name, self.overwrite))
+
+
+def video_output(output: Output, crf: int) -> VideoFile | FrameFiles:
+    path = output.path
+    if numbered := frames_of(path):
+        return FrameFiles(path, output.overwrite, output.bit_depth, numbered)
+    if path.suffix.lower() not in (suffixes := (*VIDEO_SUFFIXES, *ANIMATION_SUFFIXES)):
+        raise InputError(
+            f"{path}: a video's output must end in one of {', '.join(suffixes)}, "
+            "or be a folder or a pattern such as frames/%04d.png"
+        )
+    if output.bit_depth != 8:
+        raise InputError(f"{path}: --bit-depth must be 8, or 16 for frames in PNG and TIFF")
+    return VideoFile(path, output.overwrite, crf)
+
+
+def _warn_of_silence(clip: Clip, path: Path) -> None:
+    if clip.container:
+        with containers.opened(clip.container) as source:
+            if sound_and_subtitles(source):
+                warnings.warn(f"{path}: this format has no sound or subtitles", stacklevel=2)
+
+
+@contextlib.contextmanager
+def _refusing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (av.FFmpegError, OSError, av.codec.codec.UnknownCodecError) as error:
+        reason = getattr(error, "strerror", None) or f"FFmpeg has no encoder {error}"
+        raise InputError(f"{path}: cannot be written: {reason}") from error

@@ -1,0 +1,66 @@
+"""How steady a video is. A frozen or flat one wins, so compare at a like style distance."""
+
+import itertools
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from nstjax.errors import InputError
+from nstjax.picture import Picture
+from nstjax.video.motion import correspondence, stays_inside, warp
+
+
+class Score(NamedTuple):
+    """Over the `pairs` of neighbouring frames. Only scores of one `protocol` can be compared."""
+
+    mean: float
+    variance: float
+    pairs: int
+    protocol: str
+
+
+def frame_difference(frames: Iterable[Picture]) -> Score:
+    pairs = itertools.pairwise(_same_size(frames))
+    values = [np.abs(after - before).mean() for before, after in pairs]
+    return _score(values, "mean absolute difference of RGB from 0 to 1")
+
+
+def warping_error(
+    frames: Iterable[Picture], originals: Iterable[Picture] | None, flows: Iterable | None
+) -> Score:
+    """By the motion of the `originals`, or by known `flows` from each frame to the one before."""
+    if (originals is None) == (flows is None):
+        raise InputError("warping_error: needs either the original frames or their flows")
+    motions = itertools.pairwise(originals) if originals is not None else flows
+    values = []
+    for pair, motion in itertools.zip_longest(itertools.pairwise(_same_size(frames)), motions):  # type: ignore[arg-type]
+        if pair is None or motion is None:
+            raise InputError(
+                "warping_error: needs an original for each frame, or a flow for each pair"
+            )
+        before, after = pair
+        if originals is not None:
+            flow, counted = correspondence(*(x.canvas(after.shape[:2]).rgb for x in motion[::-1]))
+        elif (flow := np.asarray(motion, np.float32)).shape == (*after.shape[:2], 2):
+            counted = stays_inside(flow)
+        else:
+            raise InputError(f"flows: should each be {(*after.shape[:2], 2)}, not {flow.shape}")
+        if counted.any():
+            values.append(np.square(after - warp(before, flow))[counted].mean())
+    motion = "known flow" if originals is None else "DIS flow (medium) with Ruder's mask"
+    return _score(values, f"mean squared error of RGB from 0 to 1, bilinear warp, {motion}")
+
+
+def _same_size(frames: Iterable[Picture]) -> Iterable[np.ndarray]:
+    size = None
+    for frame in frames:
+        if frame.size != (size := size or frame.size):
+            raise InputError(f"{frame.name}: has a frame of {frame.size} after one of {size}")
+        yield frame.canvas().rgb
+
+
+def _score(values: list, protocol: str) -> Score:
+    if not values:
+        raise InputError("frames: at least two are needed, with something in view in both")
+    return Score(float(np.mean(values)), float(np.var(values)), len(values), protocol)
