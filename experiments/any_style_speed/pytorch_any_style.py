@@ -1,4 +1,4 @@
-"""AdaIN, WCT and the linear transform in PyTorch, with the keys of the authors' checkpoints."""
+"""AdaIN, WCT, the linear transform and MCCNet in PyTorch, with the authors' checkpoints' keys."""
 
 import itertools
 from collections.abc import Mapping
@@ -143,3 +143,36 @@ class Linear(nn.Module):
         matrix = parts.snet(wanted - mean) @ parts.cnet(x)
         moved = torch.einsum("ij,bjhw->bihw", matrix, parts.compress(x))
         return self.decoder(parts.unzip(moved) + mean).clamp(0, 1)
+
+
+def _standard(x: Tensor) -> Tensor:
+    mean, deviation = _statistics(x)
+    return (x - mean) / deviation
+
+
+class Mcc(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        torch.manual_seed(2)
+        self.encoder, self.decoder = seeded(encoder(5), 0), seeded(decoder(4), 1, 0.02)
+        self.parts = nn.ModuleDict({n: nn.Conv2d(512, 512, 1) for n in ("f", "g", "h", "out_conv")})
+        self.parts["fc"] = nn.Linear(512, 512)
+        self.parts.fc.weight.data *= 0.01  # Some ratios are in the thousands.
+
+    def files(self) -> Mapping[str, nn.Module]:
+        module = nn.ModuleDict({"MCCN": self.parts})
+        return {"vgg_normalised": self.encoder, "decoder": self.decoder, "mcc_module": module}
+
+    def levels(self, x: Tensor) -> list[Tensor]:
+        return [x := self.encoder[a:b](x) for a, b in itertools.pairwise([0, *MODULES.values()])]
+
+    def transfer(self, content: Tensor, style: Tensor) -> Tensor:
+        x, wanted = (self.encoder[: MODULES[4]](images) for images in (content, style))
+        u = self.parts.g(_standard(wanted))
+        gains = self.parts.fc(u.square().sum((2, 3)) / u.sum((2, 3)))
+        return self.decoder(
+            x + self.parts.out_conv(self.parts.f(_standard(x)) * gains[..., None, None])
+        )
+
+    def forward(self, content: Tensor, style: Tensor) -> Tensor:
+        return self.transfer(content, style).clamp(0, 1)

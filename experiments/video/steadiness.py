@@ -20,8 +20,10 @@ from experiments.video import clips
 from nstjax.files.reading import load_picture
 from nstjax.losses import STYLE_LOSSES
 from nstjax.methods import find_model
+from nstjax.methods.base import VideoOptions
 from nstjax.modules import Encoder
 from nstjax.picture import scaled_to_area
+from nstjax.video.motion import correspondence
 
 _LAYERS = ("relu1_1", "relu2_1", "relu3_1", "relu4_1")
 _LOSS = STYLE_LOSSES["mean-variance"]
@@ -62,7 +64,7 @@ def main() -> None:
     parser.add_argument("--models", nargs="+", default=["fast"])
     parser.add_argument("--styles", nargs="+", default=["van-gogh", "kandinsky", "munch"])
     parser.add_argument("--clips", nargs="+", choices=clips.NAMES, default=clips.NAMES)
-    parser.add_argument("--smoothing", nargs="+", type=float, default=[0, 0.8])
+    parser.add_argument("--smoothing", nargs="+", type=float, default=[0, VideoOptions().smoothing])
     parser.add_argument("--frames", type=int, help="only the first ones")
     arguments = parser.parse_args()
 
@@ -71,7 +73,12 @@ def main() -> None:
     print("clip model smoothing: warping error x 1000, frame difference, VGG, ResNet")
     for name in arguments.clips:
         frames = clips.clip(arguments.showcase, name)[: arguments.frames]
-        own = nstjax.warping_error(frames, frames).mean * 1000, nstjax.frame_difference(frames).mean
+        motions = map(correspondence, frames[1:], frames)
+        flows = [np.where(reliable[..., None], flow, np.nan) for flow, reliable in motions]
+        own = (
+            nstjax.warping_error(frames, flows=flows).mean * 1000,
+            nstjax.frame_difference(frames).mean,
+        )
         print(f"{name} original: {own[0]:.3f} {own[1]:.4f}")
         for model in arguments.models:
             for smoothing in arguments.smoothing:
@@ -79,7 +86,7 @@ def main() -> None:
                 for style in styles:
                     options = {"weights": find_model(model), "smoothing": smoothing}
                     painted = list(nstjax.stylize_frames(frames, style, **options))
-                    error = nstjax.warping_error(painted, frames).mean * 1000
+                    error = nstjax.warping_error(painted, flows=flows).mean * 1000
                     difference = nstjax.frame_difference(painted).mean
                     rows.append((error, difference, *judges.distances(painted, style)))
                 figures = "{:.3f} {:.4f} {:.2f} {:.3f}".format(*np.mean(rows, 0))

@@ -21,7 +21,7 @@ def warping_error(
     """The mean squared change between neighbours, once the motion of the `originals` is undone.
 
     Known `flows` may take their place: for each frame but the first, [height, width, 2], how far
-    across and down each pixel lay in the frame before.
+    across and down each pixel lay in the frame before, or NaN where it was hidden.
     """
     pictures = None if originals is None else _pictures(originals)
     return metrics.warping_error(_pictures(frames), pictures, flows)

@@ -39,7 +39,7 @@ class VideoOptions(Options):
     """What a video adds to the options of its method."""
 
     smoothing: float = Field(
-        default=0.8,
+        default=0.75,
         ge=0,
         le=0.95,
         description="share of the last frame's paint; 0 is frame by frame",

@@ -43,7 +43,7 @@ def warping_error(
         if originals is not None:
             flow, counted = correspondence(*(x.canvas(after.shape[:2]).rgb for x in motion[::-1]))
         elif (flow := np.asarray(motion, np.float32)).shape == (*after.shape[:2], 2):
-            counted = stays_inside(flow)
+            flow, counted = np.nan_to_num(flow), stays_inside(flow)
         else:
             raise InputError(f"flows: should each be {(*after.shape[:2], 2)}, not {flow.shape}")
         if counted.any():

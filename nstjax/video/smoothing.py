@@ -3,15 +3,12 @@
 import cv2
 import numpy as np
 
-from nstjax.picture import scaled
 from nstjax.video.motion import resized, warp
 from nstjax.video.tracking import Change
 
-_DETAIL = 7, 7  # What this blur removes is detail.
-_WINDOW = 16
-_GAINS = 0.8, 2.0
-# A half would restore the detail's energy. Coarser strokes have lost contrast as well.
-_POWER = 0.7
+_MOST_GAIN = 2.0
+# 1 would restore the finest detail exactly. Coarser strokes have lost contrast as well.
+_POWER = 1.6
 
 
 class Smoother:
@@ -21,30 +18,18 @@ class Smoother:
     def blend(self, painted: np.ndarray, change: Change) -> np.ndarray:
         """Float32 RGB from 0 to 1, in and out."""
         if self._paint is None or change.flow is None or change.renewal is None:
-            self._paint = painted
+            self._paint = painted.copy()
             return painted
-        old, renewal = (
-            warp(self._paint, change.flow, sharp=True),
-            resized(change.renewal, painted.shape),
-        )
+        old = warp(self._paint, change.flow, sharp=True)
+        renewal = resized(change.renewal, painted.shape)
         self._paint = cv2.blendLinear(painted, old, renewal, 1 - renewal)
-        return _with_contrast_of(self._paint, painted)
+        return _as_crisp_as(self._paint, painted)
 
 
-def _with_contrast_of(mixed: np.ndarray, painted: np.ndarray) -> np.ndarray:
-    """A mean of unlike strokes is flatter than any of them, so its light's detail is raised."""
-    own, wanted = _detail(mixed), _detail(painted)
-    gain = ((_energy(wanted) / _energy(own)) ** _POWER).clip(*_GAINS)
-    result = cv2.cvtColor(own * resized(gain - 1, own.shape), cv2.COLOR_GRAY2RGB)
-    result += mixed
+def _as_crisp_as(mixed: np.ndarray, painted: np.ndarray) -> np.ndarray:
+    """A mean of unlike strokes is flatter than any of them."""
+    blurred = cv2.blur(mixed, (3, 3))
+    own, wanted = cv2.norm(mixed, blurred), cv2.norm(painted, cv2.blur(painted, (3, 3)))
+    gain = min(((wanted + 1e-3) / (own + 1e-3)) ** _POWER, _MOST_GAIN)
+    result = cv2.addWeighted(mixed, gain, blurred, 1 - gain, 0, dst=blurred)
     return result.clip(0, 1, out=result)
-
-
-def _detail(image: np.ndarray) -> np.ndarray:
-    light = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
-    return light - cv2.blur(light, _DETAIL)
-
-
-def _energy(detail: np.ndarray) -> np.ndarray:
-    cells = resized(detail * detail, scaled(detail.shape[:2], 1 / _WINDOW))
-    return cv2.blur(cells, (3, 3)) + 4e-6

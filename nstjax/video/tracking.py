@@ -1,19 +1,20 @@
 """Decides, from the original frames alone, where paint moves and where it must be renewed."""
 
+import functools
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from nstjax.picture import scaled
+from nstjax.picture import scaled, to_float
 from nstjax.video.motion import flow_between, resized, stays_inside, warp
 
 # Differences count in units of the frame's contrast, since networks stretch a dull picture.
 _LEAST_CONTRAST = 0.02
 _STALE = 0.12, 0.4  # From where paint begins to be renewed, and where none is kept.
 _MOST_NOISE = 0.1
-_CUT = 0.25  # The mean difference that no motion explains.
-_GAIN_OF_MOVING = 1.05, 1.3
+_CUT = 0.3  # The mean coarse difference that no motion explains.
+_GAIN_OF_MOVING = 1.03, 1.2
 _MEAN = np.full((1, 3), 1 / 3, np.float32)
 
 
@@ -28,52 +29,59 @@ class Change(NamedTuple):
     renewal: np.ndarray | None = None
 
 
+class _Seen(NamedTuple):
+    """A frame at a half and a quarter of its size, and what the paint of that frame shows."""
+
+    half: np.ndarray
+    quarter: np.ndarray
+    shown: np.ndarray
+
+
 class Tracker:
-    """It keeps a picture of what the old paint shows, by smoothing the frames as their paint is.
+    """It knows what the old paint shows, by smoothing the frames as their paint is smoothed.
 
     Paint is renewed where that differs from the scene, so errors cannot add up to a ghost.
     """
 
     def __init__(self, smoothing: float) -> None:
         self._smoothing, self._age = smoothing, 0
-        self._last: tuple[np.ndarray, np.ndarray, np.ndarray] | None = None
+        self._last: _Seen | None = None
 
     def follow(self, rgb: np.ndarray) -> Change:
         if not self._smoothing:
             return Change()
-        frame = resized(rgb, scaled(rgb.shape[:2], 0.5))
-        frame = (
-            frame if frame.dtype.kind == "f" else frame * np.float32(1 / np.iinfo(rgb.dtype).max)
-        )
-        coarse = resized(frame, scaled(frame.shape[:2], 0.5))
-        contrast = float(cv2.meanStdDev(coarse)[1].mean()) + _LEAST_CONTRAST
-        last, self._last = self._last, (frame, coarse, frame)
-        if last is not None:
-            flow = flow_between(frame, last[0], quick=True)
-            moved, still = (_difference(coarse, x) for x in (warp(last[1], flow), last[1]))
-        if last is None or moved.mean() > _CUT * contrast:
+        half = to_float(resized(rgb, scaled(rgb.shape[:2], 0.5)))
+        now = _Seen(half, resized(half, scaled(half.shape[:2], 0.5)), half)
+        contrast = float(cv2.meanStdDev(now.quarter)[1].mean()) + _LEAST_CONTRAST
+        last, self._last = self._last, now
+        if last is None or (flow := _motion(now, last, contrast)) is None:
             self._age = 0
             return Change()
 
-        # Noise has a flow too. Where moving explains no more than staying does, paint stays.
-        moved, still = (cv2.blur(x, (9, 9)) + 1e-3 for x in (moved, still))
-        moves = resized(_ramp(still / moved, *_GAIN_OF_MOVING), frame.shape)
-        flow = cv2.multiply(cv2.blur(flow, (5, 5)), cv2.merge([moves, moves]))
-
-        shown = warp(last[2], flow, sharp=True)
-        errors = (
-            np.maximum.reduce(cv2.split(cv2.blur(cv2.absdiff(shown, frame), (3, 3)))) / contrast
-        )
-        errors -= min(np.median(errors[::8, ::8]), _MOST_NOISE)
-        stale = cv2.blur(cv2.dilate(_ramp(errors, *_STALE), np.ones((3, 3))), (5, 5))
-        renewal = np.where(stays_inside(flow), np.maximum(stale, 1 - self._smoothing), 1)
-        self._last = frame, coarse, cv2.blendLinear(frame, shown, renewal, 1 - renewal)
+        shown = warp(last.shown, flow, sharp=True)
+        renewal = np.maximum(_staleness(shown, half, contrast), 1 - self._smoothing)
+        renewal[~stays_inside(flow)] = 1
+        self._last = now._replace(shown=cv2.blendLinear(half, shown, renewal, 1 - renewal))
         self._age += 1
         return Change(self._age, flow, renewal)
 
 
-def _difference(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    return cv2.transform(cv2.absdiff(first, second), _MEAN).reshape(first.shape[:2])
+def _motion(now: _Seen, last: _Seen, contrast: float) -> np.ndarray | None:
+    """None at a cut. Noise has a flow too, so where moving explains no more, paint stays."""
+    flow = cv2.blur(flow_between(now.half, last.half, quick=True), (5, 5))
+    moved, still = now.quarter - warp(last.quarter, flow), now.quarter - last.quarter
+    if np.abs(cv2.blur(moved, (5, 5))).mean() > _CUT * contrast:
+        return None
+    moved, still = (cv2.blur(cv2.transform(abs(x), _MEAN), (9, 9)) + 1e-3 for x in (moved, still))
+    moves = resized(_ramp(still / moved, *_GAIN_OF_MOVING), flow.shape)
+    return flow * cv2.merge([moves, moves])
+
+
+def _staleness(shown: np.ndarray, frame: np.ndarray, contrast: float) -> np.ndarray:
+    channels = cv2.split(cv2.blur(cv2.absdiff(shown, frame), (3, 3)))
+    errors = functools.reduce(np.maximum, channels) / contrast
+    errors -= min(np.median(errors[::8, ::8]), _MOST_NOISE)
+    return cv2.blur(cv2.dilate(_ramp(errors, *_STALE), np.ones((3, 3))), (5, 5))
 
 
 def _ramp(x: np.ndarray, low: float, high: float) -> np.ndarray:

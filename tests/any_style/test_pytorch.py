@@ -29,7 +29,9 @@ def agree(model, network, content, style, tolerance):
     assert_close(model.run(content, model.encode_style(style), tuned=False), expected, tolerance)
 
 
-@pytest.mark.parametrize(("method", "make"), [("adain", peer.Adain), ("linear", peer.Linear)])
+@pytest.mark.parametrize(
+    ("method", "make"), [("adain", peer.Adain), ("linear", peer.Linear), ("mccnet", peer.Mcc)]
+)
 def test_the_authors_layouts_paint_the_same(tmp_path, method, make):
     network, out = make(), tmp_path / "model.safetensors"
     assert main(["import", *map(str, saved(network, tmp_path).iterdir()), "-o", str(out)]) == 0

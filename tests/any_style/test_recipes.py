@@ -1,6 +1,7 @@
 """What training these methods needs besides the shared table."""
 
 import chex
+import jax
 import numpy as np
 import pytest
 import safetensors.numpy
@@ -9,6 +10,8 @@ from PIL import Image
 import nstjax
 from nstjax.files.model import bundled_model
 from nstjax.methods.feedforward.lesson import FROZEN
+from nstjax.modules import frame
+from nstjax.modules.mccnet import Correlation
 from nstjax.vgg_layout import tap
 from tests.support import assert_close, picture, save_picture
 
@@ -77,3 +80,18 @@ def test_zmnet_learns_the_styles_of_vectors(tiny, tmp_path):
 def test_refusals(tiny, tmp_path, method, options, named):
     with pytest.raises(nstjax.InputError, match=named):
         nstjax.train_model(method, run=tmp_path / "run", **tiny | options)
+
+
+def test_mccnets_normaliser_is_finite_whatever_its_bias():
+    """The authors' sum of standardised features is rounding noise where the bias is zero."""
+    module, x = Correlation(8), np.float32(np.random.default_rng(0).gamma(1, size=(1, 9, 9, 8)))
+    own = frame.measure(x, covariance=True)
+    params = module.init(jax.random.key(0), own, method="gains")["params"]
+    assert np.abs(params["style_bias"]).min() > 0.5
+
+    def total(params, own):
+        return module.apply({"params": params}, own, method="gains").sum()
+
+    params["style_bias"] = np.float32([0, -0.0, 1e-30, -1e-9, 1e-6, 1, -1, 100])
+    for spread in (own, frame.measure(0 * x, covariance=True)):
+        chex.assert_tree_all_finite(jax.value_and_grad(total)(params, spread))

@@ -22,6 +22,7 @@ DESIGNS = {
     "meta": ("meta", {"upsampling": "transposed"}),
     "zmnet": ("zmnet", {}),
     "linear": ("linear", {}),
+    "mccnet": ("mccnet", {"reads_moments": True}),
 }
 
 

@@ -37,6 +37,7 @@ TABLE = {
     "meta": ("meta", 1, {}),
     "zmnet": ("zmnet", 1, {}),
     "linear": ("linear", 1, {"train_decoder": False, "decoder_steps": 2}),
+    "mccnet": ("mccnet", 1, {"roughness_weight": 1, "standard_content": True}),
 }
 NETWORKS = [name for name, method in METHODS.items() if method.trainable]
 ANY_STYLE = [name for name, method in METHODS.items() if method.family == "any style"]
@@ -123,6 +124,7 @@ def test_a_saved_model_loads_whole(train):
         ("meta", "paper", 0, {"width": 32}, 226_684_672 + 1_746_144 - 1_730_560),
         ("linear", "paper", 0, {}, 5_156_192 + 3_505_219),
         ("linear", "paper", 0, {"level": 3}, 2_890_464 + 555_075),
+        ("mccnet", "paper", 0, {}, 1_313_280 - 262_656 + 3_505_219),
     ],
 )
 def test_parameter_counts_are_the_authors(method, preset, styles, design, count):

@@ -15,6 +15,10 @@ class Timing(NamedTuple):
     start: Fraction
     duration: Fraction
 
+    @property
+    def end(self) -> Fraction:
+        return self.start + self.duration
+
 
 Frames = Generator[tuple[Timing, Picture], None, None]
 

@@ -46,7 +46,7 @@ class Encoder:
 
     def write(self, samples: np.ndarray, timing: Timing) -> None:
         frame = self._frame(samples)
-        start, end = (round(t / self._time_base) for t in (timing.start, sum(timing, Fraction(0))))
+        start, end = (round(t / self._time_base) for t in (timing.start, timing.end))
         frame.time_base, frame.pts, frame.duration = self._time_base, start, end - start
         self._durations[start] = end - start
         self._mux(self._stream.encode(frame))
@@ -104,14 +104,6 @@ class Video(Encoder):
         )
 
 
-class WebP(Encoder):
-    def __init__(self, target: OutputContainer, clip: Clip, size: Size) -> None:
-        super().__init__(target, "libwebp_anim", clip, size, "bgra", quality=85)
-
-    def _frame(self, samples: np.ndarray) -> av.VideoFrame:
-        return av.VideoFrame.from_ndarray(samples, "rgba" if samples.shape[2] == 4 else "rgb24")
-
-
 class Gif(Encoder):
     """A palette lasts for as long as it fits, and nothing is dithered: both would flicker."""
 
@@ -123,7 +115,7 @@ class Gif(Encoder):
 
     def write(self, samples: np.ndarray, timing: Timing) -> None:
         """Browsers stretch a frame of one tick to ten, so one that follows so soon is dropped."""
-        start, self._end = (round(t / _GIF_TICK) * _GIF_TICK for t in (timing.start, sum(timing)))
+        start, self._end = (round(t / _GIF_TICK) * _GIF_TICK for t in (timing.start, timing.end))
         if self._waiting and start - self._waiting[1] < 2 * _GIF_TICK:
             self._dropped += 1
         else:

@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Self
 
 from nstjax.errors import InputError
-from nstjax.files.reading import Source, is_folder, is_path, open_image
+from nstjax.files.reading import Source, is_path, open_image
 
 VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".mkv", ".webm")
 ANIMATION_SUFFIXES = (".gif", ".webp")
 _READ_SUFFIXES = (*VIDEO_SUFFIXES, ".avi", ".mts", ".m2ts", ".ts", ".mpg", ".wmv", ".flv", ".3gp")
+_ANIMATED, _GIFS = ("GIF", "WEBP", "PNG", "AVIF"), ("GIF", ".gif")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -44,19 +45,17 @@ def is_video_job(content: Source, output: Path | None) -> bool:
     if not is_path(content):
         return False
     path, suffix = Path(content), output.suffix.lower() if output else None
-    moves = suffix in (*VIDEO_SUFFIXES, *ANIMATION_SUFFIXES)
-    if is_folder(path):
-        return moves or bool(output and Numbered.of(output))
-    if not path.exists():
-        return bool(Numbered.of(path))
+    moves = suffix in (*VIDEO_SUFFIXES, *ANIMATION_SUFFIXES) or bool(output and Numbered.of(output))
+    if path.is_dir():
+        return moves
     try:
         with open_image(path) as image:
-            has_frames = image.format in ("WEBP", "PNG", "AVIF") and image.is_animated  # type: ignore[attr-defined]
-            is_animation = has_frames or (image.format == "GIF" and suffix == ".gif")
-            is_animation = is_animation or (image.format == "GIF" and image.is_animated)  # type: ignore[attr-defined]
-            return is_animation and (moves or bool(output and frames_of(output)))
+            # JPEG, TIFF and HEIF files hold previews and pages, which are no frames.
+            has_frames = image.format in _ANIMATED and image.is_animated  # type: ignore[attr-defined]
+            return (moves or suffix == "") and (has_frames or (image.format, suffix) == _GIFS)
     except InputError:
-        return path.suffix.lower() in _READ_SUFFIXES or suffix in (*VIDEO_SUFFIXES, ".gif", "")
+        is_named_so = path.suffix.lower() in _READ_SUFFIXES or bool(Numbered.of(path))
+        return is_named_so or suffix in (*VIDEO_SUFFIXES, ".gif")
 
 
 def frames_of(output: Path) -> Numbered | None:

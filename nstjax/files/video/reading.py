@@ -52,7 +52,7 @@ def _animation(path: Path) -> Clip:
         repeats = image.info.get("loop")
         # A GIF counts the repeats after its first run, and has none unless it says so.
         plays = 1 if repeats is None else repeats + (image.format == "GIF" and repeats > 0)
-    size, rate = load_picture(path).size, len(timings) / sum(timings[-1], Fraction(0))
+    size, rate = load_picture(path).size, len(timings) / timings[-1].end
     return Clip(str(path), (path,), size, len(timings), rate, _MILLISECOND, frames, plays)
 
 

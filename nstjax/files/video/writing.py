@@ -19,10 +19,12 @@ from nstjax.files.video import containers, encoders
 from nstjax.files.video.clip import Clip, Timing
 from nstjax.files.video.names import ANIMATION_SUFFIXES, VIDEO_SUFFIXES, Numbered, frames_of
 from nstjax.files.video.tracks import Tracks, sound_and_subtitles
+from nstjax.files.video.webp import WebP
 from nstjax.files.writing import FileId, Output, check_free, free_name
 from nstjax.picture import Size
 
 _MUXERS = {".m4v": "mp4", ".mkv": "matroska"}
+_INDEX_FIRST = {"movflags": "faststart"}
 _LONGEST_SIDE = 16_382
 
 Write = Callable[[np.ndarray, Timing], None]
@@ -62,27 +64,24 @@ class VideoFile:
 
     def _begin(
         self, stack: contextlib.ExitStack, file: Path, clip: Clip, size: Size, recipe: str
-    ) -> tuple[encoders.Encoder, Tracks | None]:
-        suffix = self.path.suffix.lower()
-        muxer = _MUXERS.get(suffix, suffix[1:])
-        options = {
-            "gif": {"loop": clip.plays - 1 or -1 if clip.plays else 0},
-            "webp": {"loop": clip.plays},
-            "mp4": {"movflags": "faststart"},
-            "mov": {"movflags": "faststart"},
-        }.get(muxer, {})
-        target = stack.enter_context(av.open(f"file:{file}", "w", muxer, container_options=options))  # type: ignore[call-overload]
-        tracks = None
+    ) -> tuple[encoders.Encoder | WebP, Tracks | None]:
+        suffix, tracks = self.path.suffix.lower(), None
         if suffix in ANIMATION_SUFFIXES:
             _warn_of_silence(clip, self.path)
-            encoder = (encoders.Gif if muxer == "gif" else encoders.WebP)(target, clip, size)
-        else:
-            encoder = encoders.Video(target, clip, size, self.crf)  # type: ignore[assignment]
-            target.metadata["comment"] = recipe
-            if clip.container:
-                tracks = Tracks(
-                    stack.enter_context(containers.opened(clip.container)), target, clip.name
-                )
+        if suffix == ".webp":
+            return WebP(stack.enter_context(file.open("wb")), size, clip.plays), None
+        muxer = _MUXERS.get(suffix, suffix[1:])
+        # A GIF counts its repeats, with 0 for no end and -1 for none.
+        repeats = {0: 0, 1: -1}.get(clip.plays, clip.plays - 1)
+        options = {"gif": {"loop": repeats}, "mp4": _INDEX_FIRST, "mov": _INDEX_FIRST}.get(muxer)
+        target = stack.enter_context(av.open(f"file:{file}", "w", muxer, container_options=options))  # type: ignore[call-overload]
+        if muxer == "gif":
+            return encoders.Gif(target, clip, size), None
+        encoder = encoders.Video(target, clip, size, self.crf)
+        target.metadata["comment"] = recipe
+        if clip.container:
+            source = stack.enter_context(containers.opened(clip.container))
+            tracks = Tracks(source, target, clip.name)
         target.start_encoding()  # So that an encoder refuses before any frame is painted.
         return encoder, tracks
 

@@ -1,6 +1,6 @@
-"""How the AdaIN, WCT and linear-transform checkpoints name and scale their arrays.
+"""How the AdaIN, WCT, linear-transform and MCCNet checkpoints name and scale their arrays.
 
-A model comes as several files: encoders, decoders and, for the linear transform, its matrices.
+A model comes as several files: encoders, decoders and, for the last two, the module between.
 """
 
 from collections.abc import Iterator, Mapping
@@ -15,9 +15,9 @@ from nstjax.modules.any_style import predictor_gain
 from nstjax.modules.layers import output_gain
 from nstjax.vgg_layout import Backbone, tap
 
-ORIGIN = "AdaIN, WCT or the linear transform"
+ORIGIN = "AdaIN, WCT, the linear transform or MCCNet"
 _VGG = Backbone()
-_MATRICES = "snet.fc.weight"
+_MARKERS = {"snet.fc.weight": "linear", "MCCN.fc.weight": "mccnet"}
 
 Conv = tuple[np.ndarray, np.ndarray]
 
@@ -26,26 +26,28 @@ def converted(
     files: Mapping[str, Tensors], method: str | None
 ) -> tuple[str, dict[str, Any], Tensors]:
     """The method, its design and its arrays, from state dicts by the names of their files."""
-    matrices = {name: state for name, state in files.items() if _MATRICES in state}
-    stacks = {name: _convs(name, state) for name, state in files.items() if name not in matrices}
+    modules = {name: _MARKERS[key] for name in files for key in _MARKERS if key in files[name]}
+    stacks = {name: _convs(name, state) for name, state in files.items() if name not in modules}
     encoders = {name: convs for name, convs in stacks.items() if convs[0][0].shape[:2] == (1, 1)}
     decoders: dict[int, list[Conv]] = {}
     for name, convs in stacks.items():
         if name not in encoders and decoders.setdefault(_level(name, convs), convs) is not convs:
             raise InputError(f"{name}: is a second decoder from {tap(_level(name, convs))}")
-    if not encoders or not decoders or len(matrices) > 1:
+    if not encoders or not decoders or len(modules) > 1:
         raise InputError(
             f"{', '.join(files)}: a model of {ORIGIN} needs its encoder's and its decoders' files, "
-            "and at most one of matrices"
+            "and at most one of a module between them"
         )
 
     like_adain = list(decoders) == [4] and not any("invertor" in name for name in files)
-    method = method or ("linear" if matrices else "adain" if like_adain else "wct")
+    between = next(iter(modules.values()), None)
+    method = method or between or ("adain" if like_adain else "wct")
     level = max(decoders)
     fits = {
-        "adain": list(decoders) == [4] and not matrices,
-        "wct": not matrices,
-        "linear": len(decoders) == 1 and level in (3, 4) and bool(matrices),
+        "adain": list(decoders) == [4] and not between,
+        "wct": not between,
+        "linear": len(decoders) == 1 and level in (3, 4) and between == method,
+        "mccnet": list(decoders) == [4] and between == method,
     }
     if not fits.get(method):
         raise InputError(f"--method {method}: {', '.join(files)} are not the files of such a model")
@@ -53,8 +55,9 @@ def converted(
     for own, convs in decoders.items():
         ours |= _decoder(f"decoder_{own}" if method == "wct" else "decoder", own, convs)
     design: dict[str, Any] = {"decoders": sorted(decoders, reverse=True)} if method == "wct" else {}
-    for name, state in matrices.items():
-        design, ours = {"level": level}, ours | dict(_matrices(name, state, _VGG.channels(level)))
+    for name in modules:
+        read = _matrices if method == "linear" else _correlation
+        design, ours = {"level": level}, ours | dict(read(name, files[name], _VGG.channels(level)))
     return method, design, ours
 
 
@@ -133,3 +136,16 @@ def _matrices(name: str, state: Tensors, channels: int) -> Iterator[tuple[str, n
         matrix = state[f"{net}.fc.weight"].T / predictor_gain(rank**2)
         yield f"params/{ours}/predictor/matrix", matrix
         yield f"params/{ours}/predictor/base", state[f"{net}.fc.bias"].reshape(rank, rank)
+
+
+def _correlation(name: str, state: Tensors, channels: int) -> Iterator[tuple[str, np.ndarray]]:
+    """The authors' `h` is stored, and never used."""
+    shapes = {stem: (channels, channels, 1, 1) for stem in ("f", "g", "h", "out_conv")}
+    wanted = {f"MCCN.{stem}.weight": shape for stem, shape in shapes.items()}
+    wanted |= {f"MCCN.{stem}.bias": (channels,) for stem in (*shapes, "fc")}
+    check_tensors(state, wanted | {"MCCN.fc.weight": (channels,) * 2}, f"{name}: not MCCNet's")
+
+    for stem, ours in (("f", "content/"), ("g", "style_"), ("fc", "mix/"), ("out_conv", "out/")):
+        kernel = state[f"MCCN.{stem}.weight"].reshape(channels, channels)
+        yield f"params/correlation/{ours}kernel", kernel.T
+        yield f"params/correlation/{ours}bias", state[f"MCCN.{stem}.bias"]
