@@ -53,7 +53,7 @@ def stylize(
         style, method, preset, masks, style_masks, options
     )
     target = None if output is None else Output(Path(output), overwrite, bit_depth)
-    if is_video_job(content, target and target.path):
+    if is_video_job(content, target.path if target else None):
         from nstjax.jobs.video import paint_video  # Pictures need not wait for PyAV and OpenCV.
 
         task = Task(content, styles, masks, target)

@@ -70,5 +70,6 @@ def replay(
         from nstjax.jobs.video import paint_video
 
         video = VideoOptions().changed(recipe.video)
-        return paint_video(task, method, options, video, progress=progress)
+        paint_video(task, method, options, video, progress=progress)
+        return None
     return run_tasks([task], method, options, progress=progress)[0]

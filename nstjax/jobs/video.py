@@ -72,7 +72,8 @@ def paint_frames(
     if is_path(task.content):
         raise InputError(f"{task.content}: frames should be pictures; nstjax.stylize takes a video")
     count = operator.length_hint(task.content, _UNKNOWN_LENGTH)
-    pictures = (load_picture(frame, "frames") for frame in task.content)
+    # Copies: a camera may fill one buffer again while earlier frames wait.
+    pictures = (Picture(load_picture(x, "frames").pixels.copy(), "frames") for x in task.content)
     studio = Studio([task], method, options, device_count)
     if (first := next(pictures, None)) is None:
         return iter(())

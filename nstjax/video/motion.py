@@ -6,7 +6,7 @@ A flow is [height, width, 2]: how far across and down each pixel lies in the oth
 import cv2
 import numpy as np
 
-from nstjax.picture import Size, to_float
+from nstjax.picture import to_float
 
 _LEAST_SIDE = 64  # Its pyramid of patches needs some room.
 
@@ -29,9 +29,9 @@ def warp(image: np.ndarray, flow: np.ndarray, sharp: bool = False) -> np.ndarray
     """Bilinear or, if `sharp`, bicubic. A flow of another size is scaled to fit."""
     if flow.shape[:2] != (size := image.shape[:2]):
         factors = size[1] / flow.shape[1], size[0] / flow.shape[0], 0, 0
-        flow = resized(cv2.multiply(flow, factors), size)  # type: ignore[call-overload]
+        flow = resized(cv2.multiply(flow, factors), size)
     mode = cv2.WARP_RELATIVE_MAP | (cv2.INTER_CUBIC if sharp else cv2.INTER_LINEAR)
-    return cv2.remap(image, flow, None, mode, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+    return cv2.remap(image, flow, None, mode, borderMode=cv2.BORDER_REPLICATE)
 
 
 def stays_inside(flow: np.ndarray) -> np.ndarray:
@@ -56,11 +56,17 @@ def correspondence(frame: np.ndarray, earlier: np.ndarray) -> tuple[np.ndarray, 
     return backward, reliable(backward, flow_between(earlier, frame))
 
 
-def resized(image: np.ndarray, size: tuple[int, ...] | Size) -> np.ndarray:
+def resized(image: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
     shrinks = size[0] < image.shape[0]
     return cv2.resize(
         image, size[1::-1], interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR
     )
+
+
+def blurred(image: np.ndarray, side: int) -> np.ndarray:
+    """The mean of a square. On floats this is quicker than `cv2.blur`, which sums in doubles."""
+    taps = np.full(side, 1 / side, np.float32)
+    return cv2.sepFilter2D(image, -1, taps, taps)
 
 
 def _grey(frame: np.ndarray) -> np.ndarray:

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from nstjax.video.motion import resized, warp
+from nstjax.video.motion import blurred, resized, warp
 from nstjax.video.tracking import Change
 
 _MOST_GAIN = 2.0
@@ -28,8 +28,8 @@ class Smoother:
 
 def _as_crisp_as(mixed: np.ndarray, painted: np.ndarray) -> np.ndarray:
     """A mean of unlike strokes is flatter than any of them."""
-    blurred = cv2.blur(mixed, (3, 3))
-    own, wanted = cv2.norm(mixed, blurred), cv2.norm(painted, cv2.blur(painted, (3, 3)))
+    smooth = blurred(mixed, 3)
+    own, wanted = cv2.norm(mixed, smooth), cv2.norm(painted, blurred(painted, 3))
     gain = min(((wanted + 1e-3) / (own + 1e-3)) ** _POWER, _MOST_GAIN)
-    result = cv2.addWeighted(mixed, gain, blurred, 1 - gain, 0, dst=blurred)
+    result = cv2.addWeighted(mixed, gain, smooth, 1 - gain, 0, dst=smooth)
     return result.clip(0, 1, out=result)

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from nstjax.picture import scaled, to_float
-from nstjax.video.motion import flow_between, resized, stays_inside, warp
+from nstjax.video.motion import blurred, flow_between, resized, stays_inside, warp
 
 # Differences count in units of the frame's contrast, since networks stretch a dull picture.
 _LEAST_CONTRAST = 0.02
@@ -68,20 +68,20 @@ class Tracker:
 
 def _motion(now: _Seen, last: _Seen, contrast: float) -> np.ndarray | None:
     """None at a cut. Noise has a flow too, so where moving explains no more, paint stays."""
-    flow = cv2.blur(flow_between(now.half, last.half, quick=True), (5, 5))
+    flow = blurred(flow_between(now.half, last.half, quick=True), 5)
     moved, still = now.quarter - warp(last.quarter, flow), now.quarter - last.quarter
-    if np.abs(cv2.blur(moved, (5, 5))).mean() > _CUT * contrast:
+    if np.abs(blurred(moved, 5)).mean() > _CUT * contrast:
         return None
-    moved, still = (cv2.blur(cv2.transform(abs(x), _MEAN), (9, 9)) + 1e-3 for x in (moved, still))
+    moved, still = (blurred(cv2.transform(abs(x), _MEAN), 9) + 1e-3 for x in (moved, still))
     moves = resized(_ramp(still / moved, *_GAIN_OF_MOVING), flow.shape)
     return flow * cv2.merge([moves, moves])
 
 
 def _staleness(shown: np.ndarray, frame: np.ndarray, contrast: float) -> np.ndarray:
-    channels = cv2.split(cv2.blur(cv2.absdiff(shown, frame), (3, 3)))
+    channels = cv2.split(blurred(cv2.absdiff(shown, frame), 3))
     errors = functools.reduce(np.maximum, channels) / contrast
-    errors -= min(np.median(errors[::8, ::8]), _MOST_NOISE)
-    return cv2.blur(cv2.dilate(_ramp(errors, *_STALE), np.ones((3, 3))), (5, 5))
+    errors = errors - min(float(np.median(errors[::8, ::8])), _MOST_NOISE)
+    return blurred(cv2.dilate(_ramp(errors, *_STALE), np.ones((3, 3))), 5)
 
 
 def _ramp(x: np.ndarray, low: float, high: float) -> np.ndarray:

@@ -12,6 +12,7 @@ from nstjax.files.model import bundled_model
 from nstjax.methods.feedforward.lesson import FROZEN
 from nstjax.modules import frame
 from nstjax.modules.mccnet import Correlation
+from nstjax.train.plan import Batch, Paintings
 from nstjax.vgg_layout import tap
 from tests.support import assert_close, picture, save_picture
 
@@ -95,3 +96,28 @@ def test_mccnets_normaliser_is_finite_whatever_its_bias():
     params["style_bias"] = np.float32([0, -0.0, 1e-30, -1e-9, 1e-6, 1, -1, 100])
     for spread in (own, frame.measure(0 * x, covariance=True)):
         chex.assert_tree_all_finite(jax.value_and_grad(total)(params, spread))
+
+
+def test_mccnets_losses_are_what_the_network_does(tiny):
+    options = {"encoder": tiny["encoder"], "identity_feature_weight": 0, "roughness_weight": 2}
+    plan, _ = nstjax.make_plan("mccnet", tiny["style"], "tiny", **options)
+    photos, paintings = (
+        np.float32([picture(n + k, 32, 32) / 255 for n in range(8)]) for k in (0, 9)
+    )
+    keys = jax.random.split(jax.random.key(0), 8)
+    batch = Batch(photos, keys, np.arange(8), 0, Paintings(paintings, None))
+    state = plan.init(None, plan.constants)
+    terms, _ = jax.jit(plan.phases_at(0)[0].loss)(*state, plan.constants, batch)
+
+    network = nstjax.init("mccnet", "tiny").network.bind(plan.constants.start)
+    paint = jax.jit(lambda contents, styles: network(contents, network.encode(styles), keys))
+    painted, noise = (
+        paint(photos, paintings),
+        np.random.default_rng(0).normal(0, 0.0153, photos.shape),
+    )
+    assert_close(terms["identity photo"], 70 * np.square(paint(photos, photos) - photos).mean())
+    assert_close(
+        terms["roughness"], 2 * sum(np.abs(np.diff(painted, axis=n)).mean() for n in (1, 2))
+    )
+    change = np.square(paint(photos + noise, paintings) - painted).mean()
+    assert_close(terms["illumination"], 3000 * change, 0.4)  # The noises are not the same.

@@ -178,7 +178,7 @@ def test_colours_follow_their_tags(tmp_path, matrix, tag, full, size):
 
 @pytest.mark.parametrize(("transfer", "signal"), [(16, 0.38), (18, 0.38)])
 def test_hdr_grey_becomes_ordinary_grey(tmp_path, transfer, signal):
-    """BT.2408 puts an 18% grey card at 38% of the signal, in PQ and in HLG: 26 of white's 203 nits."""
+    """BT.2408 puts an 18% grey card at 38% of the signal, in PQ and HLG: 26 of 203 nits."""
     values = 4 * yuv(np.full(3, signal), *BT2020)
     tags = {"colorspace": 9, "color_primaries": 9, "color_trc": transfer}
     grey = 1.055 * (26 / 203) ** (1 / 2.4) - 0.055

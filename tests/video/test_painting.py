@@ -1,7 +1,7 @@
 """Every method and control, on video."""
 
 import gc
-import weakref
+import itertools
 
 import numpy as np
 import pytest
@@ -11,6 +11,7 @@ from nstjax.cli.main import main
 from nstjax.methods.anystyle.model import AnyStyleModel
 from nstjax.methods.feedforward import film
 from nstjax.methods.gatys.film import expected
+from nstjax.picture import Picture
 from nstjax.runtime.overlap import ahead
 from tests.networks.test_every_method import ANY_STYLE, NETWORKS
 from tests.support import EXAMPLES, assert_close, picture
@@ -57,7 +58,7 @@ def test_devices_batches_and_tiles_change_nothing(tiny_model, monkeypatch):
 
 
 def test_statistics_are_carried_and_smoothing_0_is_frame_by_frame():
-    """A lamp goes on in one corner. The far corner does not change, and neither should its paint."""
+    """A lamp goes on in one corner. The far corner stays as it is, and so should its paint."""
     frames = np.stack([scene()] * 8)
     frames[7, :16, :24] = 255
     far = np.s_[64:, 96:]
@@ -113,22 +114,24 @@ def test_the_command_encodes_the_style_once_and_saves_what_python_yields(tmp_pat
     assert np.abs(saved / 255 - filmed(pan(7)[0], style, method="mccnet")).mean() < 0.04
 
 
-def test_an_endless_stream_holds_only_a_few_frames():
-    alive = []
+def test_an_endless_stream_in_one_buffer_holds_only_a_few_frames():
+    def camera(buffer):
+        for number in itertools.count():
+            buffer[:] = number
+            yield buffer
 
-    def frames():
-        while True:
-            frame = scene()
-            alive.append(weakref.ref(frame))
-            yield frame
+    def pictures_alive():
+        return sum(type(x) is Picture and x.name == "frames" for x in gc.get_objects())
 
-    results = nstjax.stylize_frames(frames(), method="johnson", devices=1)
-    for _ in range(60):
-        next(results)
-    gc.collect()
-    assert len(alive) < 66
-    assert sum(frame() is not None for frame in alive) < 10
+    buffer = np.zeros((32, 32, 3), np.uint8)
+    results = nstjax.stylize_frames(camera(buffer), method="johnson", devices=1)
+    first = list(itertools.islice(results, 60))
+    assert buffer.max() < 66
+    assert pictures_alive() < 10
     results.close()
+    assert_close(
+        first[:4], list(filmed([0 * buffer + n for n in range(4)], None, method="johnson"))
+    )
 
 
 def test_reading_ahead_passes_errors_on():

@@ -3,12 +3,14 @@
 import contextlib
 import itertools
 import math
+import warnings
 from collections.abc import Iterator
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
 import av
+import av.filter
 import numpy as np
 from av.container import InputContainer
 from av.stream import Disposition
@@ -24,7 +26,8 @@ from nstjax.picture import Picture, Size, to_float
 _FORMATS = "mov,matroska,avi,mpegts,mpeg,flv,ogg,asf,mxf,dv,yuv4mpegpipe,h264,hevc"
 _UNSPECIFIED = 2
 _MISSING_SECONDS = 0.5
-SCALING = Interpolation.BICUBIC | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
+# Without the last two, swscale darkens by a level or two.
+_SCALING = Interpolation.BICUBIC | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
 
 
 @contextlib.contextmanager
@@ -83,18 +86,20 @@ def _count_frames(path: Path, container: InputContainer, stream: av.VideoStream)
     """A pass that decodes nothing. Headers miscount, and FFmpeg ends a cut file without a word."""
     count, end, is_cut = 0, 0.0, False
     for packet in container.demux():
-        if packet.size:
+        if packet.size or packet.dts is not None:  # Each stream ends with an empty one.
             count += packet.stream_index == stream.index
             is_cut = packet.is_corrupt
             stop = (packet.pts or packet.dts or 0) + (packet.duration or 0)
             end = max(end, stop * float(packet.time_base))
     # AVI's length is the header's count of frames, which may be wrong in a whole file.
-    stated = 0 if container.format.name == "avi" else (container.duration or 0) / av.time_base
+    is_stated = container.duration_estimation_method == "stream" and container.format.name != "avi"
+    stated = (container.duration or 0) / av.time_base if is_stated else 0
     # A cut MP4 file still lists the frames that it has lost.
     is_cut |= "mp4" in container.format.name and count < len(stream.index_entries)
     if is_cut or end + _MISSING_SECONDS + 2 * end / max(count, 1) < stated:
         raise InputError(
-            f"{path}: is cut short at {end:.1f} s; 'ffmpeg -i IN -c copy OUT' saves the whole part"
+            f"{path}: is cut short at {end:.1f} s; "
+            "'ffmpeg -fflags discardcorrupt -i IN -c copy OUT' saves what there is"
         )
     return count
 
@@ -108,7 +113,7 @@ def _decoded(path: Path, rate: Fraction, time_base: Fraction) -> Any:
         step = max(_on_grid(1 / rate, time_base), time_base)
         for frame in _progressive(container.decode(stream)):
             if frame.is_corrupt or frame.decode_error_flags:
-                raise InputError(f"{path}: is damaged at {float(last or 0):.1f} s")
+                warnings.warn(f"{path}: has damaged frames, patched as players do", stacklevel=2)
             expected = Fraction(0) if last is None else last + step
             start = (
                 expected if frame.pts is None else frame.pts * _fraction(frame.time_base) + shift
@@ -124,7 +129,7 @@ def _progressive(frames: Iterator[av.VideoFrame]) -> Iterator[av.VideoFrame]:
         frame.pts = frame.best_effort_timestamp
         if graph is None and frame.interlaced_frame:
             graph = av.filter.Graph()
-            source = graph.add_buffer(template=frame, time_base=frame.time_base)  # type: ignore[arg-type]
+            source = graph.add_buffer(template=frame, time_base=frame.time_base)
             comb = graph.add("bwdif", "mode=send_frame:deint=interlaced")
             graph.link_nodes(source, comb, graph.add("buffersink")).configure()
         yield from _filtered(graph, frame) if graph else [frame]
@@ -156,10 +161,10 @@ def _to_srgb(converter: VideoReformatter, frame: av.VideoFrame, size: Size) -> n
     pixels = converter.reformat(
         frame,
         *size[::-1],
-        format=("rgb24", "rgba", "rgb48le", "rgba64le")[has_alpha + 2 * (not is_srgb)],
+        format=f"gbr{'a' * has_alpha}p{'' if is_srgb else '16le'}",  # Planes convert fastest.
         src_colorspace=guess if frame.colorspace == _UNSPECIFIED else None,
         src_color_range=frame.color_range,
-        interpolation=SCALING,
+        interpolation=_SCALING,
     ).to_ndarray()
     if is_srgb:
         return pixels

@@ -14,12 +14,12 @@ from av.video.reformatter import (
     ColorTrc,
     VideoReformatter,
 )
-from PIL import Image
+from PIL import Image, ImageChops
 
 from nstjax.files.video.clip import Clip, Timing
-from nstjax.files.video.containers import SCALING
 from nstjax.picture import Size
 
+_FASTEST = Fraction(120)  # A wild guess of the rate would set a level that players refuse.
 _GIF_TICK = Fraction(1, 100)
 _CLEAR = 255  # The index of a GIF's transparent colour.
 
@@ -38,8 +38,9 @@ class Encoder:
     ) -> None:
         self._target, self._durations = target, dict[int, int]()
         self._time_base = _GIF_TICK if codec == "gif" else clip.time_base
-        self._stream: Any = target.add_stream(codec, clip.rate.limit_denominator(65_535), options)
-        context = self._stream.cctx
+        rate = min(clip.rate, _FASTEST).limit_denominator(65_535)
+        self._stream: Any = target.add_stream(codec, rate, options)
+        context: Any = self._stream.cctx
         context.height, context.width = size
         context.pix_fmt, context.thread_type = pixels, "AUTO"
         context.time_base = self._stream.time_base = self._time_base
@@ -100,7 +101,7 @@ class Video(Encoder):
             format="yuv420p",
             dst_colorspace=Colorspace.ITU709,
             dst_color_range=ColorRange.MPEG,
-            interpolation=SCALING,
+            interpolation="AREA",
         )
 
 
@@ -141,7 +142,7 @@ class Gif(Encoder):
             self._palette = sample.quantize(_CLEAR, kmeans=2)
             self._error = self._misfit(sample)
         indices = np.array(self._mapped(image))
-        colors = np.reshape(self._palette.getpalette(), (-1, 3))[:_CLEAR]  # type: ignore[arg-type]
+        colors = np.array(self._palette.getpalette()).reshape(-1, 3)[:_CLEAR]
         argb = np.zeros((256, 4), np.uint8)
         argb[:_CLEAR, 0], argb[: len(colors), 1:] = 255, colors
         if samples.shape[2] == 4:
@@ -152,6 +153,4 @@ class Gif(Encoder):
         return image.quantize(palette=self._palette, dither=Image.Dither.NONE)
 
     def _misfit(self, sample: Image.Image) -> float:
-        return float(
-            np.abs(np.int16(self._mapped(sample).convert("RGB")) - np.int16(sample)).mean()
-        )  # type: ignore[arg-type]
+        return float(np.mean(ImageChops.difference(self._mapped(sample).convert("RGB"), sample)))

@@ -140,9 +140,9 @@ def _matrices(name: str, state: Tensors, channels: int) -> Iterator[tuple[str, n
 
 def _correlation(name: str, state: Tensors, channels: int) -> Iterator[tuple[str, np.ndarray]]:
     """The authors' `h` is stored, and never used."""
-    shapes = {stem: (channels, channels, 1, 1) for stem in ("f", "g", "h", "out_conv")}
-    wanted = {f"MCCN.{stem}.weight": shape for stem, shape in shapes.items()}
-    wanted |= {f"MCCN.{stem}.bias": (channels,) for stem in (*shapes, "fc")}
+    convs, wanted = ("f", "g", "h", "out_conv"), dict[str, tuple[int, ...]]()
+    wanted |= {f"MCCN.{stem}.weight": (channels, channels, 1, 1) for stem in convs}
+    wanted |= {f"MCCN.{stem}.bias": (channels,) for stem in (*convs, "fc")}
     check_tensors(state, wanted | {"MCCN.fc.weight": (channels,) * 2}, f"{name}: not MCCNet's")
 
     for stem, ours in (("f", "content/"), ("g", "style_"), ("fc", "mix/"), ("out_conv", "out/")):

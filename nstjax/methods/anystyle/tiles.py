@@ -134,5 +134,5 @@ def paint_in_tiles(
 
 
 def _merged(parts: Sequence[Spread]) -> Spread:
-    stacked = Spread(*(np.concatenate(x).astype(float) for x in zip(*parts, strict=True)))
+    stacked = jax.tree.map(lambda *x: np.concatenate(x).astype(float), *parts)
     return jax.device_put(jax.tree.map(np.float32, pooled(stacked, np.ones((1, len(parts))))))

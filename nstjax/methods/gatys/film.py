@@ -43,7 +43,7 @@ def filmed(
             start = trust * target + (1 - trust) * painter.start(own, size)
             pull = options.temporal_weight * filming.smoothing / (1 - filming.smoothing)
             painted = painter.follow(objective, frame, start, target, pull * trust)
-        earlier.append((frame, painted))
+        earlier.append((frame, painted.copy()))
         yield moment, painted
 
 

@@ -59,7 +59,7 @@ class GatysOptions(Controls):
     relative: bool = Field(default=True, description="divide each loss by the size of its target")
 
     temporal_weight: Weight = Field(
-        default=25.0, description="on video, of a frame's change from the last, at --smoothing 0.5"
+        default=50.0, description="on video, of a frame's change from the last, at --smoothing 0.5"
     )
     look_back: tuple[Annotated[int, Field(ge=1, le=100)], ...] = Field(
         default=(1,), min_length=1, description="on video, how many frames back are compared"
