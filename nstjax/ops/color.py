@@ -14,7 +14,8 @@ _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 
 def luminance(image: Any) -> Any:
-    return (image * _LUMA).sum(-1, keepdims=True)
+    """Channel by channel, as NumPy is slow to reduce a short last axis."""
+    return sum(image[..., n : n + 1] * weight for n, weight in enumerate(_LUMA))
 
 
 @jax.jit
@@ -31,6 +32,8 @@ def with_colors_of(image: np.ndarray, original: np.ndarray) -> np.ndarray:
 
     In NumPy, which needs no program for each size.
     """
-    light, chroma = luminance(image), original - luminance(original)
-    room = np.where(chroma > 0, 1 - light, light) / np.maximum(np.abs(chroma), 1e-6)
-    return np.clip(light + chroma * np.minimum(room.min(-1, keepdims=True), 1), 0, 1)
+    light = luminance(image)[..., 0]
+    chroma = np.moveaxis(original, -1, 0).copy() - luminance(original)[..., 0]
+    above, below = np.maximum(chroma.max(0), 1e-6), np.maximum(-chroma.min(0), 1e-6)
+    share = np.minimum(np.minimum((1 - light) / above, light / below), 1)
+    return np.stack(list((light + chroma * share).clip(0, 1)), -1)

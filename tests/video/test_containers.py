@@ -19,6 +19,8 @@ from nstjax.files.video.reading import open_clip
 from tests.support import COMMAND, SHARED, picture
 from tests.video.support import FRAMES, Sound, coarse, frames_of, save_video, times_of, unpainted
 
+pytestmark = pytest.mark.slow
+
 NTSC = [Fraction(1001 * n, 30_000) for n in range(13)]
 VARIABLE = [
     Fraction(n, 1000) for n in (0, 20, 33, 100, 101, 400, 440, 441, 900, 950, 960, 999, 1500)
@@ -267,7 +269,6 @@ def test_a_missing_encoder_is_named(tmp_path, monkeypatch):
     assert os.listdir(tmp_path) == ["in.mp4"]
 
 
-@pytest.mark.slow
 def test_a_killed_run_leaves_nothing_that_plays(tmp_path):
     source = save_video(tmp_path / "in.mp4", [picture(n % 9, 16, 16) for n in range(2000)])
     words = f"stylize {source} -o {tmp_path}/out.mp4 --method johnson --strength 0 --size 1000"

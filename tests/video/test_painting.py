@@ -144,9 +144,9 @@ def test_gatys_ties_each_frame_to_the_last(quick):
     options = quick | {"start": "noise", "style_loss": "gram"}
     errors = [
         nstjax.warping_error(filmed(frames, picture(1), **options | changes), flows=flows).mean
-        for changes in ({"smoothing": 0}, {"temporal_weight": 0}, {})
+        for changes in ({"smoothing": 0}, {"temporal_weight": 0}, {"temporal_weight": 1000})
     ]
-    assert errors[2] < 0.5 * min(errors[:2])
+    assert errors[2] < 0.5 * errors[1] < 0.25 * errors[0]
 
 
 def test_an_older_frame_fills_in_what_the_last_one_hid():

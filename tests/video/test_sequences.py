@@ -11,6 +11,8 @@ import nstjax
 from tests.support import SHARED, save_picture
 from tests.video.support import FRAMES, Sound, coarse, frames_of, save_video, times_of, unpainted
 
+pytestmark = pytest.mark.slow
+
 DELAYS = [40, 500, 20, 70, 1230]
 
 

@@ -23,7 +23,7 @@ from nstjax.files.video.clip import Clip, Frames, Timing
 from nstjax.picture import Picture, Size, to_float
 
 # FFmpeg knows more, but some are playlists, which would have it open other files and addresses.
-_FORMATS = "mov,matroska,avi,mpegts,mpeg,flv,ogg,asf,mxf,dv,yuv4mpegpipe,h264,hevc"
+_FORMATS = "mov,matroska,avi,mpegts,mpeg,flv,ogg,asf,mxf,dv,yuv4mpegpipe"
 _UNSPECIFIED = 2
 _MISSING_SECONDS = 0.5
 # Without the last two, swscale darkens by a level or two.

@@ -99,13 +99,19 @@ _REFERENCE = GatysOptions(
     content_weight=1,
     tv_weight=0,
     relative=False,
+    temporal_weight=500,
     padding="zeros",
 )
 
 PRESETS = {
     "default": GatysOptions(),
-    "paper": _REFERENCE.model_copy(
-        update={"steps": 500, "start": "noise", "pooling": "average", "style_loss_weight": 1e6}
+    "paper": GatysOptions.of(
+        _REFERENCE.model_dump(),
+        steps=500,
+        start="noise",
+        pooling="average",
+        style_loss_weight=1e6,
+        temporal_weight=5000,
     ),
     "reference": _REFERENCE,
     "texture": GatysOptions(start="noise", coarsest=128, content_weight=0),
