@@ -93,6 +93,26 @@ def test_a_broadcast_begins_at_zero_and_in_step(tmp_path):
     assert np.abs(tones(output)[0][2] - [0.1, 0.35]).max() < 0.005
 
 
+def test_joined_broadcasts_are_refused(tmp_path):
+    source = save_video(tmp_path / "in.ts", FRAMES * 3)
+    source.write_bytes(source.read_bytes() * 2)
+    with pytest.raises(nstjax.InputError, match="jumps back"):
+        open_clip(source)
+
+
+def test_repeated_timestamps_lose_no_frame_and_cause_no_drift(tmp_path):
+    source, repeated = save_video(tmp_path / "even.mkv", sounds=[Sound()]), tmp_path / "in.mkv"
+    with av.open(source) as even, av.open(repeated, "w") as file:
+        streams = [file.add_stream_from_template(stream) for stream in even.streams]
+        for packet in filter(lambda packet: packet.size, even.demux()):
+            packet.pts = packet.dts = packet.pts // 80 * 80
+            packet.stream = streams[packet.stream_index]
+            file.mux(packet)
+    output = unpainted(repeated, tmp_path / "out.mp4")
+    assert times_of(output)[:12:2] == times_of(repeated)[:12:2]
+    assert len(frames_of(output)) == 12
+
+
 @pytest.mark.shared
 def test_a_real_film_keeps_its_very_packets_of_sound(tmp_path):
     source = SHARED / "data/showcase/videos/friday_with_audio.mp4"

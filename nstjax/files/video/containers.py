@@ -25,7 +25,8 @@ from nstjax.picture import Picture, Size, to_float
 # FFmpeg knows more, but some are playlists, which would have it open other files and addresses.
 _FORMATS = "mov,matroska,avi,mpegts,mpeg,flv,ogg,asf,mxf,dv,yuv4mpegpipe"
 _UNSPECIFIED = 2
-_MISSING_SECONDS = 0.5
+_TOLERANCE = 0.5  # Seconds.
+_MEND = "'ffmpeg -fflags discardcorrupt -i IN -c copy OUT' saves what there is"
 # Without the last two, swscale darkens by a level or two.
 _SCALING = Interpolation.BICUBIC | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
 
@@ -84,23 +85,24 @@ def _video_stream(path: Path, container: InputContainer) -> av.VideoStream:
 
 def _count_frames(path: Path, container: InputContainer, stream: av.VideoStream) -> int:
     """A pass that decodes nothing. Headers miscount, and FFmpeg ends a cut file without a word."""
-    count, end, is_cut = 0, 0.0, False
+    count, end, is_cut, reached = 0, 0.0, False, dict[int, float]()
     for packet in container.demux():
-        if packet.size or packet.dts is not None:  # Each stream ends with an empty one.
-            count += packet.stream_index == stream.index
-            is_cut = packet.is_corrupt
-            stop = (packet.pts or packet.dts or 0) + (packet.duration or 0)
-            end = max(end, stop * float(packet.time_base))
+        if not packet.size and packet.dts is None:  # Each stream ends with such a one.
+            continue
+        index, tick, is_cut = packet.stream_index, float(packet.time_base), packet.is_corrupt
+        count += index == stream.index
+        end = max(end, ((packet.pts or packet.dts or 0) + (packet.duration or 0)) * tick)
+        if packet.dts is not None:
+            if packet.dts * tick < reached.get(index, -math.inf) - _TOLERANCE:
+                raise InputError(f"{path}: its clock jumps back, as in joined files; {_MEND}")
+            reached[index] = packet.dts * tick
     # AVI's length is the header's count of frames, which may be wrong in a whole file.
     is_stated = container.duration_estimation_method == "stream" and container.format.name != "avi"
     stated = (container.duration or 0) / av.time_base if is_stated else 0
     # A cut MP4 file still lists the frames that it has lost.
     is_cut |= "mp4" in container.format.name and count < len(stream.index_entries)
-    if is_cut or end + _MISSING_SECONDS + 2 * end / max(count, 1) < stated:
-        raise InputError(
-            f"{path}: is cut short at {end:.1f} s; "
-            "'ffmpeg -fflags discardcorrupt -i IN -c copy OUT' saves what there is"
-        )
+    if is_cut or end + _TOLERANCE + 2 * end / max(count, 1) < stated:
+        raise InputError(f"{path}: is cut short at {end:.1f} s; {_MEND}")
     return count
 
 
@@ -108,17 +110,17 @@ def _decoded(path: Path, rate: Fraction, time_base: Fraction) -> Any:
     """Each frame with its start, which follows the one before even where the file's does not."""
     with opened(path) as container, _refusing_damage(path):
         stream = _video_stream(path, container)
-        stream.cctx.thread_type = "SLICE"  # With threads for frames, errors go unreported.
+        stream.cctx.thread_type = "AUTO"
         shift, last = -_on_grid(clock_start(container), time_base), None
         step = max(_on_grid(1 / rate, time_base), time_base)
         for frame in _progressive(container.decode(stream)):
             if frame.is_corrupt or frame.decode_error_flags:
                 warnings.warn(f"{path}: has damaged frames, patched as players do", stacklevel=2)
-            expected = Fraction(0) if last is None else last + step
-            start = (
-                expected if frame.pts is None else frame.pts * _fraction(frame.time_base) + shift
-            )
-            last = start if last is None or start > last else expected
+            if frame.pts is None:
+                start = Fraction(0) if last is None else last + step
+            else:
+                start = frame.pts * _fraction(frame.time_base) + shift
+            last = start if last is None else max(start, last + time_base)
             yield last, frame
 
 

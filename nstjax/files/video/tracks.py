@@ -1,5 +1,6 @@
 """Carries a video's sound, subtitles and chapters into its result."""
 
+import math
 import warnings
 from collections.abc import Callable, Iterator
 from fractions import Fraction
@@ -38,7 +39,7 @@ class Tracks:
                 warnings.warn(message, stacklevel=2)
         target.set_chapters(source.chapters())
         self._packets = self._converted(source) if self._converters else iter(())
-        self._reached = -float("inf")
+        self._reached = -math.inf
 
     def write_until(self, seconds: float) -> None:
         """Keeps step with the frames, so that the muxer need not hold either back."""
@@ -86,7 +87,12 @@ def sound_and_subtitles(container: InputContainer) -> list[Any]:
 
 
 def _copying(stream: Any) -> Convert:
+    last = -math.inf
+
     def convert(packet: av.Packet) -> list[av.Packet]:
+        nonlocal last
+        if packet.dts is not None:  # Recorders repeat timestamps, which muxers refuse.
+            packet.pts = packet.dts = last = int(max(packet.dts, last + 1))
         packet.stream = stream
         return [packet] if packet.size else []
 
