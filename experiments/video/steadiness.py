@@ -90,7 +90,8 @@ def main() -> None:
                     difference = nstjax.frame_difference(painted).mean
                     rows.append((error, difference, *judges.distances(painted, style)))
                 figures = "{:.3f} {:.4f} {:.2f} {:.3f}".format(*np.mean(rows, 0))
-                print(f"{name} {model} {smoothing}: {figures}", flush=True)
+                each = np.round(rows, 3)[:, [0, 2]].tolist()
+                print(f"{name} {model} {smoothing}: {figures}; by style {each}", flush=True)
 
 
 main()

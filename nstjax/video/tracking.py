@@ -15,6 +15,8 @@ _STALE = 0.12, 0.4  # From where paint begins to be renewed, and where none is k
 _MOST_NOISE = 0.1
 _CUT = 0.3  # The mean coarse difference that no motion explains.
 _GAIN_OF_MOVING = 1.03, 1.2
+# In pixels of the half size, and in frames.
+_SPEEDS, _BLOCK, _FADE = (0.25, 0.65), 8, 3
 _MEAN = np.full((1, 3), 1 / 3, np.float32)
 
 
@@ -59,11 +61,24 @@ class Tracker:
             return Change()
 
         shown = warp(last.shown, flow, sharp=True)
-        renewal = np.maximum(_staleness(shown, half, contrast), 1 - self._smoothing)
+        renewal = np.maximum(_staleness(shown, half, contrast), self._routine_renewal(flow))
         renewal[~stays_inside(flow)] = 1
         self._last = now._replace(shown=cv2.blendLinear(half, shown, renewal, 1 - renewal))
         self._age += 1
         return Change(self._age, flow, renewal)
+
+    def _routine_renewal(self, flow: np.ndarray) -> np.ndarray:
+        """Even where things stay. Where they move, blocks take turns to be painted afresh.
+
+        A network's strokes keep their place in the frame, so an even mix would draw them out.
+        """
+        size, rate = flow.shape[:2], 1 - self._smoothing
+        blocks, frames = scaled(size, 1 / _BLOCK), _FADE / rate
+        waited = (np.random.default_rng(0).random(blocks) * frames + self._age) % frames
+        turns = np.where(frames - waited < _FADE, 1 / np.ceil(frames - waited), 0)
+        moving = _ramp(np.linalg.norm(resized(flow, blocks), axis=2), *_SPEEDS)
+        rates = np.float32(rate + min(1, 2 * self._smoothing) * moving * (turns - rate))
+        return blurred(cv2.resize(rates, size[::-1], interpolation=cv2.INTER_NEAREST), 5)
 
 
 def _motion(now: _Seen, last: _Seen, contrast: float) -> np.ndarray | None:
