@@ -41,7 +41,7 @@ class VideoOptions(Options):
     smoothing: float = Field(
         default=0.75,
         ge=0,
-        le=0.95,
+        le=0.9,
         description="share of the last frame's paint; 0 is frame by frame",
     )
     fps: Fraction | None = Field(

@@ -34,11 +34,12 @@ def warp(image: np.ndarray, flow: np.ndarray, sharp: bool = False) -> np.ndarray
     return cv2.remap(image, flow, None, mode, borderMode=cv2.BORDER_REPLICATE)
 
 
-def stays_inside(flow: np.ndarray) -> np.ndarray:
+def stays_inside(flow: np.ndarray, slack: float = 0.5) -> np.ndarray:
+    """Where it leads no further than `slack` past the outermost pixels' centres."""
     height, width = flow.shape[:2]
     across = flow[..., 0] + np.arange(width, dtype=np.float32) - (width - 1) / 2
     down = flow[..., 1] + np.arange(height, dtype=np.float32)[:, None] - (height - 1) / 2
-    return (abs(across) <= width / 2) & (abs(down) <= height / 2)
+    return (abs(across) <= (width - 1) / 2 + slack) & (abs(down) <= (height - 1) / 2 + slack)
 
 
 def reliable(backward: np.ndarray, forward: np.ndarray) -> np.ndarray:

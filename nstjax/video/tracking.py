@@ -13,10 +13,12 @@ from nstjax.video.motion import blurred, flow_between, resized, stays_inside, wa
 _LEAST_CONTRAST = 0.02
 _STALE = 0.12, 0.4  # From where paint begins to be renewed, and where none is kept.
 _MOST_NOISE = 0.1
+_LAGS = 0.015, 0.04
 _CUT = 0.3  # The mean coarse difference that no motion explains.
 _GAIN_OF_MOVING = 1.03, 1.2
 # In pixels of the half size, and in frames.
 _SPEEDS, _BLOCK, _FADE = (0.25, 0.65), 8, 3
+_LONGEST_CYCLE = 15  # Paint that is warped more often begins to ring.
 _MEAN = np.full((1, 3), 1 / 3, np.float32)
 
 
@@ -61,23 +63,27 @@ class Tracker:
             return Change()
 
         shown = warp(last.shown, flow, sharp=True)
-        renewal = np.maximum(_staleness(shown, half, contrast), self._routine_renewal(flow))
-        renewal[~stays_inside(flow)] = 1
+        errors = (shown - half) / contrast
+        renewal = np.maximum(_staleness(errors), self._routine_renewal(flow, errors))
+        renewal[~stays_inside(flow, 0.05)] = 1  # Or a slow pan would draw the border out.
         self._last = now._replace(shown=cv2.blendLinear(half, shown, renewal, 1 - renewal))
         self._age += 1
         return Change(self._age, flow, renewal)
 
-    def _routine_renewal(self, flow: np.ndarray) -> np.ndarray:
-        """Even where things stay. Where they move, blocks take turns to be painted afresh.
+    def _routine_renewal(self, flow: np.ndarray, errors: np.ndarray) -> np.ndarray:
+        """An even mix, except where things move. There blocks take turns to be painted afresh.
 
-        A network's strokes keep their place in the frame, so an even mix would draw them out.
+        A network's strokes keep their place in the frame, so an even mix would draw them out. But
+        while the light changes, turns would show as blotches.
         """
         size, rate = flow.shape[:2], 1 - self._smoothing
-        blocks, frames = scaled(size, 1 / _BLOCK), _FADE / rate
-        waited = (np.random.default_rng(0).random(blocks) * frames + self._age) % frames
-        turns = np.where(frames - waited < _FADE, 1 / np.ceil(frames - waited), 0)
+        blocks, cycle = scaled(size, 1 / _BLOCK), min(_FADE / rate, _LONGEST_CYCLE)
+        left = cycle - (np.random.default_rng(0).random(blocks) * cycle + self._age) % cycle
+        turns = np.where(left <= _FADE, 1 / np.ceil(left), 0)
         moving = _ramp(np.linalg.norm(resized(flow, blocks), axis=2), *_SPEEDS)
-        rates = np.float32(rate + min(1, 2 * self._smoothing) * moving * (turns - rate))
+        lagging = _ramp(abs(blurred(resized(errors, blocks), 3)).max(2), *_LAGS)
+        share = min(1, 2 * self._smoothing) * moving * (1 - lagging)
+        rates = (rate + share * (turns - rate)).astype(np.float32)
         return blurred(cv2.resize(rates, size[::-1], interpolation=cv2.INTER_NEAREST), 5)
 
 
@@ -92,11 +98,10 @@ def _motion(now: _Seen, last: _Seen, contrast: float) -> np.ndarray | None:
     return flow * cv2.merge([moves, moves])
 
 
-def _staleness(shown: np.ndarray, frame: np.ndarray, contrast: float) -> np.ndarray:
-    channels = cv2.split(blurred(cv2.absdiff(shown, frame), 3))
-    errors = functools.reduce(np.maximum, channels) / contrast
-    errors = errors - min(float(np.median(errors[::8, ::8])), _MOST_NOISE)
-    return blurred(cv2.dilate(_ramp(errors, *_STALE), np.ones((3, 3))), 5)
+def _staleness(errors: np.ndarray) -> np.ndarray:
+    worst = functools.reduce(np.maximum, cv2.split(blurred(abs(errors), 3)))
+    worst = worst - min(float(np.median(worst[::8, ::8])), _MOST_NOISE)
+    return blurred(cv2.dilate(_ramp(worst, *_STALE), np.ones((3, 3))), 5)
 
 
 def _ramp(x: np.ndarray, low: float, high: float) -> np.ndarray:

@@ -91,6 +91,17 @@ def test_more_smoothing_is_steadier_and_keeps_the_contrast():
     assert np.diff(results[2][-1], axis=0).std() > 0.65 * np.diff(paintings[-1], axis=0).std()
 
 
+def test_a_long_pan_neither_rings_nor_blotches_while_the_light_fades():
+    frames = np.float32(
+        [scipy.ndimage.shift(STYLE[:110], (-0.4 * n, -1.5 * n, 0), order=1) for n in range(30)]
+    )
+    frames = frames[:, :96, :128] / 255
+    assert np.abs(smoothed(frames, frames, 0.9)[0][-1] - frames[-1]).mean() < 0.04
+    frames *= np.linspace(1, 0.7, 30, dtype="f")[:, None, None, None]
+    lag = scipy.ndimage.uniform_filter(smoothed(frames, frames)[0][-1] - frames[-1], (16, 16, 1))
+    assert lag.std() < 0.006
+
+
 def test_a_cut_keeps_nothing_and_a_pan_or_noise_is_no_cut():
     frames = [*pan(5, 6, 2)[0], *noisy(scene(), 5, 10), *noisy(np.full((96, 128, 3), 20), 5)]
     results, ages = smoothed(frames)
