@@ -3,7 +3,7 @@
     python -m experiments.video.steadiness SHOWCASE [--models NAME|RUN ...] [--styles NAME ...]
 
 Each row is a mean over the styles. The style distances are the usual loss of VGG-16's means and
-deviations, and ResNet-50's of `fast_quality`, on four frames of each clip.
+deviations, and ResNet-50's of `fast_quality`.
 """
 
 import argparse
@@ -34,9 +34,11 @@ class StyleJudges:
         self._resnet, self._vgg = Judge(), nstjax.load_vgg().frozen(_LAYERS)
         self._of_style = functools.cache(self._read_style)
 
-    def distances(self, frames: Sequence[np.ndarray], style: Path) -> np.ndarray:
+    def distances(self, frames: Sequence[np.ndarray], style: Path, count: int) -> np.ndarray:
         wanted = self._of_style(style)
-        some = map(self._features, frames[len(frames) // 8 :: len(frames) // 4][:4])
+        some = map(
+            self._features, frames[len(frames) // count // 2 :: len(frames) // count][:count]
+        )
         found = [
             (sum(map(_LOSS.distance, vgg, wanted[0])), style_distance(resnet, wanted[1]))
             for vgg, resnet in some
@@ -66,6 +68,7 @@ def main() -> None:
     parser.add_argument("--clips", nargs="+", choices=clips.NAMES, default=clips.NAMES)
     parser.add_argument("--smoothing", nargs="+", type=float, default=[0, VideoOptions().smoothing])
     parser.add_argument("--frames", type=int, help="only the first ones")
+    parser.add_argument("--judged", type=int, default=4, help="frames for the style distances")
     arguments = parser.parse_args()
 
     styles = [next(arguments.showcase.glob(f"styles/{name}*")) for name in arguments.styles]
@@ -88,7 +91,9 @@ def main() -> None:
                     painted = list(nstjax.stylize_frames(frames, style, **options))
                     error = nstjax.warping_error(painted, flows=flows).mean * 1000
                     difference = nstjax.frame_difference(painted).mean
-                    rows.append((error, difference, *judges.distances(painted, style)))
+                    rows.append(
+                        (error, difference, *judges.distances(painted, style, arguments.judged))
+                    )
                 figures = "{:.3f} {:.4f} {:.2f} {:.3f}".format(*np.mean(rows, 0))
                 each = np.round(rows, 3)[:, [0, 2]].tolist()
                 print(f"{name} {model} {smoothing}: {figures}; by style {each}", flush=True)

@@ -91,15 +91,17 @@ def test_more_smoothing_is_steadier_and_keeps_the_contrast():
     assert np.diff(results[2][-1], axis=0).std() > 0.65 * np.diff(paintings[-1], axis=0).std()
 
 
-def test_a_long_pan_neither_rings_nor_blotches_while_the_light_fades():
-    frames = np.float32(
-        [scipy.ndimage.shift(STYLE[:110], (-0.4 * n, -1.5 * n, 0), order=1) for n in range(30)]
-    )
-    frames = frames[:, :96, :128] / 255
-    assert np.abs(smoothed(frames, frames, 0.9)[0][-1] - frames[-1]).mean() < 0.04
-    frames *= np.linspace(1, 0.7, 30, dtype="f")[:, None, None, None]
-    lag = scipy.ndimage.uniform_filter(smoothed(frames, frames)[0][-1] - frames[-1], (16, 16, 1))
-    assert lag.std() < 0.006
+def test_blocks_take_turns_in_a_pan_but_not_while_the_light_fades():
+    def renewals(frames, smoothing):
+        changes = list(map(Tracker(smoothing).follow, np.float32(frames)))
+        return np.array([change.renewal[4:-8:8, 4:-8:8] for change in changes[-15:]])
+
+    wide = scipy.ndimage.gaussian_filter(np.random.default_rng(0).normal(0.6, 2, (96, 200)), 5)
+    frames = np.array([np.dstack([wide[:, 2 * n :][:, :128].clip(0, 1)] * 3) for n in range(25)])
+    steady = renewals(frames, 0.9)
+    assert np.median(steady) < 0.02
+    assert steady.max(0).min() > 0.6  # Paint that is warped for much longer rings.
+    assert np.median(renewals(frames * np.linspace(1, 0.8, 25)[:, None, None, None], 0.75)) > 0.1
 
 
 def test_a_cut_keeps_nothing_and_a_pan_or_noise_is_no_cut():
