@@ -23,13 +23,14 @@ class Smoother:
         old = warp(self._paint, change.flow, sharp=True)
         renewal = resized(change.renewal, painted.shape)
         self._paint = cv2.blendLinear(painted, old, renewal, 1 - renewal)
-        return _as_crisp_as(self._paint, painted)
+        # Of a noisy shot, half the detail that was lost is noise.
+        return _as_crisp_as(self._paint, painted, _POWER * (1 - change.grain / 2))
 
 
-def _as_crisp_as(mixed: np.ndarray, painted: np.ndarray) -> np.ndarray:
+def _as_crisp_as(mixed: np.ndarray, painted: np.ndarray, power: float) -> np.ndarray:
     """A mean of unlike strokes is flatter than any of them."""
     smooth = blurred(mixed, 3)
     own, wanted = cv2.norm(mixed, smooth), cv2.norm(painted, blurred(painted, 3))
-    gain = min(((wanted + 1e-3) / (own + 1e-3)) ** _POWER, _MOST_GAIN)
+    gain = min(((wanted + 1e-3) / (own + 1e-3)) ** power, _MOST_GAIN)
     result = cv2.addWeighted(mixed, gain, smooth, 1 - gain, 0, dst=smooth)
     return result.clip(0, 1, out=result)

@@ -15,6 +15,7 @@ _STALE = 0.12, 0.4  # From where paint begins to be renewed, and where none is k
 _MOST_NOISE = 0.1
 _LAGS = 0.015, 0.04
 _CUT = 0.3  # The mean coarse difference that no motion explains.
+_GRAIN = 0.005, 0.008  # In the calmest tenth of the frame, and of the full range.
 _GAIN_OF_MOVING = 1.03, 1.2
 # In pixels of the half size, and in frames.
 _SPEEDS, _BLOCK, _FADE = (0.25, 0.65), 8, 3
@@ -25,12 +26,14 @@ _MEAN = np.full((1, 3), 1 / 3, np.float32)
 class Change(NamedTuple):
     """`age` counts the frames since a cut. Later ones have maps, of half the frame's size.
 
-    `flow` leads back to the frame before, and `renewal` is the share of new paint.
+    `flow` leads back to the frame before, and `renewal` is the share of new paint. `grain` is
+    from 0 for a clean picture to 1 for a noisy one.
     """
 
     age: int = 0
     flow: np.ndarray | None = None
     renewal: np.ndarray | None = None
+    grain: float = 0.0
 
 
 class _Seen(NamedTuple):
@@ -64,11 +67,15 @@ class Tracker:
 
         shown = warp(last.shown, flow, sharp=True)
         errors = (shown - half) / contrast
-        renewal = np.maximum(_staleness(errors), self._routine_renewal(flow, errors))
+        worst = functools.reduce(np.maximum, cv2.split(blurred(abs(errors), 3)))
+        least, noise = np.quantile(worst[::8, ::8], [0.1, 0.5]).tolist()
+        renewal = np.maximum(
+            _staleness(worst - min(noise, _MOST_NOISE)), self._routine_renewal(flow, errors)
+        )
         renewal[~stays_inside(flow, 0.05)] = 1  # Or a slow pan would draw the border out.
         self._last = now._replace(shown=cv2.blendLinear(half, shown, renewal, 1 - renewal))
         self._age += 1
-        return Change(self._age, flow, renewal)
+        return Change(self._age, flow, renewal, float(_ramp(np.array(least * contrast), *_GRAIN)))
 
     def _routine_renewal(self, flow: np.ndarray, errors: np.ndarray) -> np.ndarray:
         """An even mix, except where things move. There blocks take turns to be painted afresh.
@@ -99,9 +106,7 @@ def _motion(now: _Seen, last: _Seen, contrast: float) -> np.ndarray | None:
 
 
 def _staleness(errors: np.ndarray) -> np.ndarray:
-    worst = functools.reduce(np.maximum, cv2.split(blurred(abs(errors), 3)))
-    worst = worst - min(float(np.median(worst[::8, ::8])), _MOST_NOISE)
-    return blurred(cv2.dilate(_ramp(worst, *_STALE), np.ones((3, 3))), 5)
+    return blurred(cv2.dilate(_ramp(errors, *_STALE), np.ones((3, 3))), 5)
 
 
 def _ramp(x: np.ndarray, low: float, high: float) -> np.ndarray:
