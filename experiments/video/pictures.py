@@ -23,7 +23,7 @@ def painting(artist: str) -> Path:
 
 
 def main() -> None:
-    frames, style = clips.clip(SHOWCASE, "flower")[30:], painting("van-gogh")
+    frames, style = clips.clip(SHOWCASE, "flower")[30:], painting("kandinsky")
     results = zip(frames, nstjax.stylize_frames(frames, style), strict=True)
     first, *rest = [
         Image.fromarray(
