@@ -9,17 +9,18 @@ import numpy as np
 from nstjax.picture import scaled, to_float
 from nstjax.video.motion import blurred, flow_between, resized, stays_inside, warp
 
-# Differences count in units of the frame's contrast, since networks stretch a dull picture.
-_LEAST_CONTRAST = 0.02
-_STALE = 0.12, 0.4  # From where paint begins to be renewed, and where none is kept.
-_MOST_NOISE = 0.1
-_LAGS = 0.015, 0.04
+# A pair of numbers is where something begins to hold, and where it holds fully.
+# These differences are in units of the frame's contrast, since networks stretch a dull picture.
 _CUT = 0.3  # The mean coarse difference that no motion explains.
-_GRAIN = 0.005, 0.008  # In the calmest tenth of the frame, and of the full range.
+_STALE = 0.12, 0.4
+_LAGGING = 0.015, 0.04
+_MOST_NOISE = 0.1
+_LEAST_CONTRAST = 0.02
+
+_GRAINY = 0.005, 0.008  # The difference in the calmest tenth of the frame, of the full range.
 _GAIN_OF_MOVING = 1.03, 1.2
-# In pixels of the half size, and in frames.
-_SPEEDS, _BLOCK, _FADE = (0.25, 0.65), 8, 3
-_LONGEST_CYCLE = 15  # Paint that is warped more often begins to ring.
+_MOVING, _BLOCK = (0.25, 0.65), 8  # Pixels of the half size.
+_FADE, _LONGEST_CYCLE = 3, 15  # Frames. Paint that is warped more often begins to ring.
 _MEAN = np.full((1, 3), 1 / 3, np.float32)
 
 
@@ -75,7 +76,7 @@ class Tracker:
         renewal[~stays_inside(flow, 0.05)] = 1  # Or a slow pan would draw the border out.
         self._last = now._replace(shown=cv2.blendLinear(half, shown, renewal, 1 - renewal))
         self._age += 1
-        return Change(self._age, flow, renewal, float(_ramp(np.array(least * contrast), *_GRAIN)))
+        return Change(self._age, flow, renewal, float(_ramp(np.array(least * contrast), *_GRAINY)))
 
     def _routine_renewal(self, flow: np.ndarray, errors: np.ndarray) -> np.ndarray:
         """An even mix, except where things move. There blocks take turns to be painted afresh.
@@ -87,8 +88,8 @@ class Tracker:
         blocks, cycle = scaled(size, 1 / _BLOCK), min(_FADE / rate, _LONGEST_CYCLE)
         left = cycle - (np.random.default_rng(0).random(blocks) * cycle + self._age) % cycle
         turns = np.where(left <= _FADE, 1 / np.ceil(left), 0)
-        moving = _ramp(np.linalg.norm(resized(flow, blocks), axis=2), *_SPEEDS)
-        lagging = _ramp(abs(blurred(resized(errors, blocks), 3)).max(2), *_LAGS)
+        moving = _ramp(np.linalg.norm(resized(flow, blocks), axis=2), *_MOVING)
+        lagging = _ramp(abs(blurred(resized(errors, blocks), 3)).max(2), *_LAGGING)
         share = min(1, 2 * self._smoothing) * moving * (1 - lagging)
         rates = (rate + share * (turns - rate)).astype(np.float32)
         return blurred(cv2.resize(rates, size[::-1], interpolation=cv2.INTER_NEAREST), 5)

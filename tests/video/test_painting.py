@@ -50,6 +50,7 @@ def test_every_network_paints_a_video_on_two_devices(method):
 def test_devices_batches_and_tiles_change_nothing(tiny_model, monkeypatch):
     wide = np.hstack([STYLE[:40], STYLE[40:80]])
     frames = [wide[:, n : n + 400] * (1 - n / 50) / 255 for n in range(5)]
+    frames[1] = np.uint8(frames[1] * 255)
     options = {"weights": tiny_model("mccnet")}
     whole = filmed(frames, **options)
     assert_close(filmed(frames, tile=256, **options), whole, 1e-3)

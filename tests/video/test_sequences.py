@@ -52,6 +52,8 @@ def test_delays_reach_a_video_and_none_means_a_tenth_of_a_second(tmp_path):
     source = save_animation(tmp_path / "in.gif", duration=[0, *DELAYS[1:]])
     times = times_of(unpainted(source, tmp_path / "out.mp4"))
     assert (np.diff(times) * 1000).tolist() == [100, *DELAYS[1:]]
+    with pytest.warns(UserWarning, match="uneven"):
+        unpainted(source, tmp_path / "frames")
 
 
 @pytest.mark.parametrize("output", ["out.gif", "out.webp"])
@@ -134,5 +136,6 @@ def test_frames_appear_only_when_all_are_made_and_replace_all_older_ones(tmp_pat
         unpainted(folder, folder / "new%d.png")
     assert sorted(os.listdir(folder)) == before
 
+    (folder / "202612.png").write_text("kept")
     unpainted(save_video(tmp_path / "short.mp4", FRAMES[:2]), folder, overwrite=True)
-    assert sorted(os.listdir(folder)) == ["000001.png", "000002.png", "notes.txt"]
+    assert sorted(os.listdir(folder)) == ["000001.png", "000002.png", "202612.png", "notes.txt"]

@@ -106,7 +106,7 @@ class FrameFiles:
     @contextlib.contextmanager
     def writing(self, clip: Clip, size: Size, recipe: str) -> Iterator[Write]:
         _warn_of_silence(clip, self.path)
-        folder, numbers = self.numbered.folder, itertools.count(1)
+        folder, numbers, durations = self.numbered.folder, itertools.count(1), set()
         beside = folder if folder.is_dir() else folder.parent
         with _refusing(self.path), tempfile.TemporaryDirectory(".partial", ".", beside) as hidden:
 
@@ -115,15 +115,23 @@ class FrameFiles:
                 output = Output(Path(hidden, name), bit_depth=self.bit_depth)
                 output.check_size(size)
                 output.write(pixels, "")
+                durations.add(timing.duration)
 
             yield write
-            folder.mkdir(exist_ok=True)
-            for stale in self.numbered.existing() if self.overwrite else ():
-                stale.unlink()
-            # Last first: tools look for the first frame, so half a move does not pass for a clip.
-            for number in range(next(numbers) - 1, 0, -1):
-                name = self.numbered.name(number)
-                Path(hidden, name).replace(free_name(folder / name, self.overwrite))
+            self._move_in(Path(hidden), next(numbers) - 1)
+        if max(durations) > 1.2 * min(durations):
+            warnings.warn(f"{self.path}: frames do not keep the uneven timing", stacklevel=2)
+
+    def _move_in(self, hidden: Path, count: int) -> None:
+        folder, name = self.numbered.folder, self.numbered.name
+        folder.mkdir(exist_ok=True)
+        # A longer, earlier result would otherwise end this one.
+        earlier = (folder / name(number) for number in itertools.count(1))
+        for path in itertools.takewhile(Path.exists, earlier) if self.overwrite else ():
+            path.unlink()
+        # Last first: tools look for the first frame, so half a move does not pass for a clip.
+        for number in range(count, 0, -1):
+            (hidden / name(number)).replace(free_name(folder / name(number), self.overwrite))
 
 
 def video_output(output: Output, crf: int) -> VideoFile | FrameFiles:

@@ -9,7 +9,7 @@ import numpy as np
 from nstjax.methods.base import Filming, Inputs, Moment
 from nstjax.methods.feedforward.reel import batch_for, shares_over_time
 from nstjax.modules.frame import least_weight
-from nstjax.picture import Canvas
+from nstjax.picture import Canvas, to_float
 from nstjax.video.smoothing import Smoother
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ def filmed(
     def begin(batch: list[Moment]) -> tuple[list[Moment], list[Any]]:
         padded = batch + batch[-1:] * (count - len(batch))
         canvases = [moment.content.light_canvas(small) for moment in padded]
-        images = np.stack([canvas.rgb for canvas in canvases])
+        images = _stacked([canvas.rgb for canvas in canvases])
         shares = shares_over_time([moment.change.age for moment in padded], filming.smoothing)
         return batch, [
             reel.paint(images, _weights(canvases, coat.region), shares)
@@ -46,6 +46,11 @@ def filmed(
                 for smoother, result in zip(smoothers, results, strict=True)
             )
             yield moment, painter.combined(coats, pictures, moment.content, size)
+
+
+def _stacked(images: Sequence[np.ndarray]) -> np.ndarray:
+    is_mixed = len({image.dtype for image in images}) > 1
+    return np.stack([to_float(image) for image in images] if is_mixed else images)
 
 
 def _weights(canvases: Sequence[Canvas], region: np.ndarray | None) -> np.ndarray | None:
