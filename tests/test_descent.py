@@ -7,6 +7,8 @@ from nstjax import DivergenceError
 from nstjax.optimize.descent import descend
 from tests.support import picture
 
+pytestmark = pytest.mark.slow
+
 START = jnp.full((48, 56, 3), 0.5)
 TARGET = picture(0) / np.float32(255)
 

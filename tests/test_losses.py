@@ -16,6 +16,8 @@ from nstjax.ops import color, patches
 from nstjax.ops.statistics import moments
 from tests.support import assert_close, picture
 
+pytestmark = pytest.mark.slow
+
 
 def features(seed, height=11, width=13, channels=6):
     rng = np.random.default_rng(seed)

@@ -9,6 +9,8 @@ from jax import lax
 from nstjax.ops.conv import convolve, dispatch, prepare_kernel
 from tests.support import assert_close
 
+pytestmark = pytest.mark.slow
+
 
 def reference(
     x,

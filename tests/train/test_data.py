@@ -11,6 +11,8 @@ from nstjax.train.options import TrainOptions
 from nstjax.train.sources import open_source
 from tests.support import SHARED, picture, save_picture
 
+pytestmark = pytest.mark.slow
+
 
 def batches(source, steps, rows=range(4), **options):
     sampler = Sampler(source, TrainOptions(**options))

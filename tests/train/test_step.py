@@ -23,6 +23,8 @@ from nstjax.train.step import Examples, init_state, train_step
 from nstjax.train.stopping import Stopper
 from tests.support import assert_close, metrics, picture
 
+pytestmark = pytest.mark.slow
+
 EXAMPLES = Examples(np.stack([picture(n, 8, 8) for n in range(8)]), np.arange(8, dtype="uint32"))
 
 

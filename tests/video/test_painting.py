@@ -72,14 +72,15 @@ def test_statistics_are_carried_and_smoothing_0_is_frame_by_frame():
 
 
 def test_the_default_is_twice_as_steady_with_strokes_as_strong():
-    panning, flows = pan(12)
-    for frames, motion in ((panning, flows), (noisy(scene(), 12), np.zeros_like(flows))):
-        plain, steady = (
-            filmed(frames, STYLE[::-1, ::-1, ::-1], **x) for x in ({"smoothing": 0}, {})
-        )
+    """The strokes are compared with those of a picture without the noise."""
+    (panning, flows), style = pan(12), STYLE[::-1, ::-1, ::-1]
+    shots = (panning, flows, panning[-1]), (noisy(scene(), 12), np.zeros_like(flows), scene())
+    for frames, motion, clean in shots:
+        plain, steady = filmed(frames, style, smoothing=0), filmed(frames, style)
         errors = [nstjax.warping_error(x, flows=motion).mean for x in (plain, steady)]
         assert errors[1] < 0.5 * errors[0]
-        assert np.diff(steady[-1], axis=0).std() > 0.9 * np.diff(plain[-1], axis=0).std()
+        wanted = np.diff(filmed([clean], style), axis=1).std()
+        assert np.diff(steady[-1], axis=0).std() > 0.9 * wanted
 
 
 @pytest.mark.parametrize(
@@ -118,21 +119,17 @@ def test_the_command_encodes_the_style_once_and_saves_what_python_yields(tmp_pat
 def test_an_endless_stream_in_one_buffer_holds_only_a_few_frames():
     def camera(buffer):
         for number in itertools.count():
-            buffer[:] = number
+            buffer[:], taken[0] = picture(number, 32, 32), number
             yield buffer
 
-    def pictures_alive():
-        return sum(type(x) is Picture and x.name == "frames" for x in gc.get_objects())
-
-    buffer = np.zeros((32, 32, 3), np.uint8)
-    results = nstjax.stylize_frames(camera(buffer), method="johnson", devices=1)
+    taken, options = [0], {"method": "johnson", "devices": 1}
+    results = nstjax.stylize_frames(camera(np.zeros((32, 32, 3), np.uint8)), **options)
     first = list(itertools.islice(results, 60))
-    assert buffer.max() < 66
-    assert pictures_alive() < 10
+    assert taken[0] < 66
+    assert sum(type(x) is Picture and x.name == "frames" for x in gc.get_objects()) < 10
     results.close()
-    assert_close(
-        first[:4], list(filmed([0 * buffer + n for n in range(4)], None, method="johnson"))
-    )
+    apart = nstjax.stylize_frames((picture(n, 32, 32) for n in range(4)), **options)
+    assert_close(first[:4], list(apart))
 
 
 def test_reading_ahead_passes_errors_on():
@@ -141,10 +138,10 @@ def test_reading_ahead_passes_errors_on():
 
 
 def test_gatys_ties_each_frame_to_the_last(quick):
-    frames, flows = pan(3, height=48, width=64)
+    frames, _ = pan(3, height=48, width=64)
     options = quick | {"start": "noise", "style_loss": "gram"}
     errors = [
-        nstjax.warping_error(filmed(frames, picture(1), **options | changes), flows=flows).mean
+        nstjax.warping_error(filmed(frames, picture(1), **options | changes), frames).mean
         for changes in ({"smoothing": 0}, {"temporal_weight": 0}, {"temporal_weight": 1000})
     ]
     assert errors[2] < 0.5 * errors[1] < 0.25 * errors[0]

@@ -153,4 +153,5 @@ class Gif(Encoder):
         return image.quantize(palette=self._palette, dither=Image.Dither.NONE)
 
     def _misfit(self, sample: Image.Image) -> float:
-        return float(np.mean(ImageChops.difference(self._mapped(sample).convert("RGB"), sample)))
+        errors = ImageChops.difference(self._mapped(sample).convert("RGB"), sample)
+        return float(np.asarray(errors).mean())
