@@ -8,6 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
+from nstjax.errors import InputError
+
 Size = tuple[int, int]
 """Height and width."""
 
@@ -78,6 +80,11 @@ class Picture:
         if self.has_alpha:
             plane = plane * to_float(self.pixels[..., 3])
         return resize_plane(np.asarray(plane), size, Image.Resampling.BILINEAR)
+
+
+def check_same_size(frame: Picture, first: Size) -> None:
+    if frame.size != first:
+        raise InputError(f"{frame.name}: has a frame of {frame.size} after one of {first}")
 
 
 def to_float(samples: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ import numpy as np
 from nstjax.errors import InputError
 from nstjax.files.reading import Source, Works
 from nstjax.files.recipe import Fingerprint, StyleFiles, read_recipe
-from nstjax.files.writing import Output, file_id
+from nstjax.files.writing import Output, check_free, file_id
 from nstjax.jobs import input_index
 from nstjax.jobs.studio import Task, environment
 from nstjax.jobs.stylize import run_tasks
@@ -53,8 +53,8 @@ def replay(
     target = Output(Path(output), overwrite) if output else None
     if target:
         target = target.at_most(recipe.bit_depth)
-        if file_id(target.path) == file_id(result):
-            raise InputError(f"{output}: is also an input; choose another output")
+        if target.path.is_file():  # A video's frames may go into a folder.
+            check_free(target.path, overwrite, {file_id(result)})
     task = Task(
         locate("content", recipe.content),
         [style(stored) for stored in recipe.styles],

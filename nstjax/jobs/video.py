@@ -20,7 +20,7 @@ from nstjax.jobs.progress import progress_bar
 from nstjax.jobs.studio import Studio, Task, input_files
 from nstjax.methods import controls
 from nstjax.methods.base import Controls, Filming, Method, Moment, VideoOptions
-from nstjax.picture import Picture, Size
+from nstjax.picture import Picture, Size, check_same_size
 from nstjax.runtime import devices
 from nstjax.runtime.overlap import ahead, behind
 from nstjax.video.tracking import Tracker
@@ -112,8 +112,7 @@ def _tracked(
 ) -> Generator[Moment, None, None]:
     tracker, own = Tracker(filming.smoothing), None
     for timing, picture in frames:
-        if picture.size != (own := own or picture.size):
-            raise InputError(f"{picture.name}: a frame of {picture.size} follows one of {own}")
+        check_same_size(picture, own := own or picture.size)
         if math.prod(picture.size) > math.prod(filming.size):
             picture = Picture(picture.canvas(filming.size).pixels, picture.name)
         yield Moment(picture, tracker.follow(picture.light_canvas().rgb), timing)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nstjax.errors import InputError
-from nstjax.picture import Picture
+from nstjax.picture import Picture, check_same_size
 from nstjax.video.motion import correspondence, stays_inside, warp
 
 
@@ -21,8 +21,7 @@ class Score(NamedTuple):
 
 
 def frame_difference(frames: Iterable[Picture]) -> Score:
-    pairs = itertools.pairwise(_same_size(frames))
-    values = [np.abs(after - before).mean() for before, after in pairs]
+    values = [np.abs(after - before).mean() for before, after in _neighbours(frames)]
     return _score(values, "mean absolute difference of RGB from 0 to 1")
 
 
@@ -34,7 +33,7 @@ def warping_error(
         raise InputError("warping_error: needs either the original frames or their flows")
     motions = itertools.pairwise(originals) if originals is not None else flows
     values = []
-    for pair, motion in itertools.zip_longest(itertools.pairwise(_same_size(frames)), motions):  # type: ignore[arg-type]
+    for pair, motion in itertools.zip_longest(_neighbours(frames), motions):  # type: ignore[arg-type]
         if pair is None or motion is None:
             raise InputError(
                 "warping_error: needs an original for each frame, or a flow for each pair"
@@ -52,12 +51,14 @@ def warping_error(
     return _score(values, f"mean squared error of RGB from 0 to 1, bilinear warp, {motion}")
 
 
-def _same_size(frames: Iterable[Picture]) -> Iterable[np.ndarray]:
-    size = None
+def _neighbours(frames: Iterable[Picture]) -> Iterable[tuple[np.ndarray, np.ndarray]]:
+    before = None
     for frame in frames:
-        if frame.size != (size := size or frame.size):
-            raise InputError(f"{frame.name}: has a frame of {frame.size} after one of {size}")
-        yield frame.canvas().rgb
+        after = frame.canvas().rgb
+        if before is not None:
+            check_same_size(frame, before.shape[:2])
+            yield before, after
+        before = after
 
 
 def _score(values: list, protocol: str) -> Score:

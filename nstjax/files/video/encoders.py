@@ -1,5 +1,6 @@
 """Turns frames of 8-bit sRGB, with or without alpha, into the packets of each format."""
 
+import dataclasses
 import warnings
 from fractions import Fraction
 from typing import Any
@@ -37,7 +38,7 @@ class Encoder:
         **options: Any,
     ) -> None:
         self._target, self._durations = target, dict[int, int]()
-        self._time_base = _GIF_TICK if codec == "gif" else clip.time_base
+        self._time_base = clip.time_base
         rate = min(clip.rate, _FASTEST).limit_denominator(65_535)
         self._stream: Any = target.add_stream(codec, rate, options)
         context: Any = self._stream.cctx
@@ -109,6 +110,7 @@ class Gif(Encoder):
     """A palette lasts for as long as it fits, and nothing is dithered: both would flicker."""
 
     def __init__(self, target: OutputContainer, clip: Clip, size: Size) -> None:
+        clip = dataclasses.replace(clip, time_base=_GIF_TICK)
         super().__init__(target, "gif", clip, size, "pal8", global_palette=0)
         self._palette: Image.Image | None = None
         self._error, self._dropped = 0.0, 0

@@ -68,9 +68,8 @@ def _program(paint: Callable[..., Array], network: Generator, tuned: bool, mesh:
         variables, code, seed = constants
         past = frame.Past(spreads, shares, _AXIS if mesh.size > 1 else None)
         with untuned(not tuned), frame.remembering(past):
-            return paint(
-                network, variables, images, code, jax.random.key(seed), weights
-            ), past.latest
+            painted = paint(network, variables, images, code, jax.random.key(seed), weights)
+        return painted, past.latest
 
     if mesh.size == 1:
         return jax.jit(run)
