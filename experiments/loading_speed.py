@@ -27,7 +27,10 @@ COPIES = 1000  # Grain shuffles a handful of files far more slowly than a data s
 def measure(content: str | Path, cores: set[int]) -> float:
     os.sched_setaffinity(0, cores)  # The loader's threads start later, and inherit it.
     sampler, began = Sampler(open_source(content), OPTIONS), time.perf_counter()
-    with sampler.batches(range(10**6), lambda _: OPTIONS.size, np.arange(OPTIONS.batch)) as batches:
+    rows = np.arange(OPTIONS.batch)
+    with sampler.batches(
+        range(10**6), lambda _: OPTIONS.size, lambda n: n * len(rows) + rows
+    ) as batches:
         for count, _ in enumerate(batches, 1):
             if (elapsed := time.perf_counter() - began) > SECONDS:
                 rate = count * OPTIONS.batch / elapsed

@@ -8,7 +8,7 @@ LAYERS = [
     {"vgg_layout"},
     {"ops", "runtime"},
     {"modules"},
-    {"optimize", "losses", "video"},
+    {"optimize", "losses", "metrics", "video"},
     {"files"},
     {"train"},
     {"methods"},

@@ -43,7 +43,7 @@ def methods(as_json: bool) -> None:
             "name": method.name,
             "family": method.family,
             "styles": method.styles,
-            "presets": ["paper", "compact", "tiny"] if method.trainable else list(method.presets),
+            "presets": list(method.training_presets if method.trainable else method.presets),
             "summary": method.summary,
         }
         for method in METHODS.values()

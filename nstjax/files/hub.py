@@ -79,6 +79,7 @@ def _cached(wanted: HubTensors, own: Path) -> Tensors | None:
             tensors, _ = read_safetensors(path, wanted.prefix)
         except (FileNotFoundError, safetensors.SafetensorError):
             continue
+        tensors = {name: x for name, x in tensors.items() if x.dtype == np.float32}
         if _intact(wanted, tensors):
             return tensors
     return None
@@ -97,7 +98,11 @@ def _download(wanted: HubTensors) -> Tensors:
         return response.content
 
     body = 8 + int.from_bytes(read(0, 8), "little")
-    entries = {k: v for k, v in json.loads(read(8, body)).items() if k.startswith(wanted.prefix)}
+    entries = {
+        name: entry
+        for name, entry in json.loads(read(8, body)).items()
+        if name.startswith(wanted.prefix) and entry.get("dtype") == "F32"
+    }
     stop = max(entry["data_offsets"][1] for entry in entries.values())
     _log.info("Downloading %.0f MB of %s, once", stop / 1e6, wanted.repository)
     data = memoryview(read(body, body + stop))

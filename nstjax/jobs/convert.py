@@ -14,7 +14,7 @@ from nstjax.methods.anystyle import pytorch_layouts as any_style
 from nstjax.methods.feedforward import pytorch_layouts
 from nstjax.methods.feedforward.model import Model
 from nstjax.methods.feedforward.options import Design
-from nstjax.methods.feedforward.storage import from_tensors, tensor_shapes
+from nstjax.methods.storage import from_tensors, tensor_shapes
 
 
 def import_model(

@@ -30,7 +30,7 @@ def encode(
 ) -> StyleCode:
     """The styles' blend or, with `invent` as a seed, a new style that resembles them."""
     chosen = find_method(method, weights)
-    if not (chosen.load and isinstance(chosen.presets[DEFAULT_PRESET], AnyStyleControls)):
+    if not (chosen.load and isinstance(chosen.presets.get(DEFAULT_PRESET), AnyStyleControls)):
         raise InputError(f"--method {chosen.name}: only the methods of any style have such codes")
     if invent is not None and (style_weights or invent < 0):
         raise InputError("--invent: takes a seed from 0 up, and no --style-weights")

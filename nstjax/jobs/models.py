@@ -9,14 +9,11 @@ import numpy as np
 from nstjax.errors import InputError
 from nstjax.files.model import Style
 from nstjax.methods import find_method, find_model
-from nstjax.methods.anystyle.options import AnyStyleDesign
-from nstjax.methods.feedforward.model import Model
-from nstjax.methods.feedforward.storage import load_model, new_model, save_model
-
-_STYLES_BY_DEFAULT = 10
+from nstjax.methods.storage import load_model, new_model, save_model
+from nstjax.methods.trainable import Trained
 
 
-def load(source: str | Path) -> Model:
+def load(source: str | Path) -> Any:
     """A method's bundled model by the method's name, or else a model file or a run's model."""
     path = find_model(source)
     return load_model(path, find_method(None, path).training().design)
@@ -28,21 +25,17 @@ def init(
     seed: int = 0,
     styles: int | Sequence[str] | None = None,
     **design: Any,
-) -> Model:
+) -> Any:
     """An untrained model. `styles` are a count or names, and `design` changes the architecture."""
     trainable = find_method(method).training()
     chosen = trainable.design_of(trainable.preset(preset)).changed(design, method)
-    several = chosen.network(1).example_code() is not None
-    if styles is None and isinstance(chosen, AnyStyleDesign):
-        styles = 0
-    elif styles is None:
-        styles = _STYLES_BY_DEFAULT if several else int(chosen.needs_style)
+    styles = chosen.default_styles if styles is None else styles
     names = list(map(str, range(styles))) if isinstance(styles, int) else list(styles)
     chosen.check_styles(names, method)
     return new_model(method, chosen, tuple(Style(name=name) for name in names), seed)
 
 
-def save(model: Model, path: str | Path, *, half: bool = False, overwrite: bool = False) -> None:
+def save(model: Trained, path: str | Path, *, half: bool = False, overwrite: bool = False) -> None:
     """One safetensors file; with `half`, in float16."""
     if Path(path).exists() and not overwrite:
         raise InputError(f"{path}: already exists (--overwrite replaces it)")

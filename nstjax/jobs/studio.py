@@ -47,6 +47,7 @@ class Studio:
         self._masks = _once_each(tasks, "masks", lambda source: load_picture(source, "mask"))
         self.devices = devices.find_devices(device_count)
         cache.keep_compiled_programs()
+        assert method.painter
         self.painter = method.painter(options)
         self._styles = _once_each(tasks, "styles", self.painter.read_style)
         self._remember = functools.cache(input_index.remember)

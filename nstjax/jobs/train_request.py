@@ -13,7 +13,7 @@ from nstjax.files.reading import Source, is_folder, is_path, load_style, picture
 from nstjax.files.recipe import Fingerprint
 from nstjax.methods import find_method
 from nstjax.methods.anystyle.options import AnyStyleDesign
-from nstjax.methods.feedforward.lesson import Trainable
+from nstjax.methods.trainable import Trainable
 from nstjax.options import flag
 from nstjax.picture import Canvas, scaled_to_area
 from nstjax.train.data import Sampler, square
@@ -99,8 +99,9 @@ def read_request(
     options = options.changed(changes, method)
     if getattr(options, "add_styles", False) and not options.weights:
         raise InputError("--add-styles: needs --weights, the model to add them to")
-    if isinstance(options.encoder, Path) and not options.encoder.is_file():
-        raise InputError(f"{options.encoder}: the encoder is neither a file nor vgg16 nor vgg19")
+    for name, named in (("encoder", "vgg16 nor vgg19"), ("extractor", "inception nor pixels")):
+        if isinstance(path := getattr(options, name, None), Path) and not path.is_file():
+            raise InputError(f"{path}: the {name} is neither a file nor {named}")
 
     styles = style if isinstance(style, list | tuple) else [] if style is None else [style]
     any_style = isinstance(options, AnyStyleDesign)
@@ -141,7 +142,9 @@ def _with_design_of(
             raise InputError(
                 f"{flag(name)}: {weights} has {value}, which fine-tuning cannot change"
             )
-    return {**changes, **header.config, "weights": weights}
+    # A trained generator has grown already.
+    grown = {"grow": False} if hasattr(preset, "grow") else {}
+    return {**grown, **changes, **header.config, "weights": weights}
 
 
 def _expanded(source: Source, nested: bool) -> list[Source]:

@@ -8,7 +8,7 @@ from nstjax.files.model import model_file, read_header
 from nstjax.methods import gatys
 from nstjax.methods.anystyle.options import AnyStyleControls, WctControls
 from nstjax.methods.base import Method
-from nstjax.methods.networks import network_method
+from nstjax.methods.networks import generative_method, network_method
 
 _ONE, _SEVERAL = "one style", "several styles"
 _any_style = functools.partial(network_method, family="any style", controls=AnyStyleControls)
@@ -39,6 +39,9 @@ METHODS = {
         _any_style("zmnet", summary="a picture or an embedding makes every norm's weights"),
         _any_style("linear", summary="a learnt linear map of the features"),
         _any_style("mccnet", summary="a gain for each channel; trained to be steady on video"),
+        generative_method(
+            "stylegan", "draws new pictures like those that it was trained on", "ABCDEF"
+        ),
     )
 }
 DEFAULT_METHOD = "fast"

@@ -6,7 +6,8 @@ from nstjax.errors import InputError
 from nstjax.methods.anystyle import lessons
 from nstjax.methods.anystyle import options as shared
 from nstjax.methods.anystyle.backbone import is_encoder, with_backbone
-from nstjax.methods.feedforward.lesson import GENERATOR, Constants, Lesson, Trainable, variables_of
+from nstjax.methods.feedforward.lesson import GENERATOR, Constants, Lesson, variables_of
+from nstjax.methods.trainable import Trainable
 from nstjax.modules import adain
 from nstjax.modules.generator import Generator
 from nstjax.train.plan import Batch, Groups, Phase, Plan, Terms, Tree

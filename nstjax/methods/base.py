@@ -15,7 +15,7 @@ from nstjax.options import Options, Weight
 if TYPE_CHECKING:
     import numpy as np
 
-    from nstjax.methods.feedforward.lesson import Trainable
+    from nstjax.methods.trainable import Trainable
     from nstjax.picture import Picture, Size
     from nstjax.video.tracking import Change
 
@@ -114,15 +114,18 @@ class Method:
     family: str
     summary: str
     presets: Mapping[str, Controls]
-    painter: Callable[[Any], Painter]
+    painter: Callable[[Any], Painter] | None
     trainable: Callable[[], "Trainable"] | None = None
     bundled: Path | None = None
     load: Callable[[Any], Any] | None = None
+    training_presets: tuple[str, ...] = ("paper", "compact", "tiny")
 
     @property
     def styles(self) -> list[str] | None:
         """Those of the bundled model."""
-        return [s.name for s in read_header(self.bundled).styles] if self.bundled else None
+        if not (self.bundled and self.presets):
+            return None
+        return [style.name for style in read_header(self.bundled).styles]
 
     def training(self) -> "Trainable":
         if not self.trainable:
@@ -131,6 +134,8 @@ class Method:
 
     def configure(self, preset: str, changes: Mapping[str, Any]) -> Controls:
         """A preset for painting, with some options changed."""
+        if not self.presets:
+            raise InputError(f"{self.name}: paints no photo; use 'nstjax generate' or 'project'")
         if self.trainable:
             # A network's architecture comes with its weights.
             weights = changes.get("weights")

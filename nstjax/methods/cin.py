@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from nstjax.methods.feedforward import options as shared
-from nstjax.methods.feedforward.lesson import Trainable
+from nstjax.methods.trainable import Trainable
 from nstjax.modules.generator import Generator
 from nstjax.modules.johnson import JohnsonNet
 

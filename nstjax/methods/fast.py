@@ -4,8 +4,8 @@ from pydantic import Field
 
 from nstjax.methods.anystyle import lessons
 from nstjax.methods.anystyle import options as shared
-from nstjax.methods.feedforward.lesson import Trainable
 from nstjax.methods.feedforward.options import width_field
+from nstjax.methods.trainable import Trainable
 from nstjax.modules.fast import FastNet
 from nstjax.modules.generator import Generator
 

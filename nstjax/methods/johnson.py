@@ -6,7 +6,8 @@ import jax.numpy as jnp
 from pydantic import BeforeValidator, Field
 
 from nstjax.methods.feedforward import options as shared
-from nstjax.methods.feedforward.lesson import GENERATOR, Constants, Lesson, Trainable
+from nstjax.methods.feedforward.lesson import GENERATOR, Constants, Lesson
+from nstjax.methods.trainable import Trainable
 from nstjax.modules.generator import Generator
 from nstjax.modules.johnson import JohnsonNet, SuperResolutionNet
 from nstjax.modules.layers import NormKind, Upsampling

@@ -7,7 +7,8 @@ from pydantic import Field
 from nstjax.methods.anystyle import lessons
 from nstjax.methods.anystyle import options as shared
 from nstjax.methods.anystyle.backbone import with_backbone
-from nstjax.methods.feedforward.lesson import GENERATOR, Lesson, Trainable
+from nstjax.methods.feedforward.lesson import GENERATOR, Lesson
+from nstjax.methods.trainable import Trainable
 from nstjax.modules.generator import Generator
 from nstjax.modules.linear import LinearNet
 from nstjax.train.plan import Plan

@@ -10,9 +10,10 @@ from pydantic import Field
 from nstjax.methods.anystyle import lessons
 from nstjax.methods.anystyle import options as shared
 from nstjax.methods.anystyle.backbone import is_encoder, with_backbone
-from nstjax.methods.feedforward.lesson import GENERATOR, Constants, Lesson, Trainable, variables_of
+from nstjax.methods.feedforward.lesson import GENERATOR, Constants, Lesson, variables_of
 from nstjax.methods.feedforward.objective import feature_distance
 from nstjax.methods.feedforward.options import GATYS_LAYERS
+from nstjax.methods.trainable import Trainable
 from nstjax.modules.generator import Generator
 from nstjax.modules.mccnet import MccNet
 from nstjax.options import Weight

@@ -17,8 +17,9 @@ from nstjax.errors import InputError
 from nstjax.losses import hinge
 from nstjax.methods.controls import recolored
 from nstjax.methods.feedforward import options as shared
-from nstjax.methods.feedforward.lesson import GENERATOR, Constants, Lesson, Trainable
+from nstjax.methods.feedforward.lesson import GENERATOR, Constants, Lesson
 from nstjax.methods.feedforward.objective import Perceptual
+from nstjax.methods.trainable import Trainable
 from nstjax.modules import untuned
 from nstjax.modules.generator import Generator
 from nstjax.modules.layers import NormKind, Upsampling

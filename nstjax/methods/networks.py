@@ -1,6 +1,9 @@
 """The row of a trained network in the table of methods. Its file is imported on first use."""
 
+import dataclasses
+import functools
 import importlib
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from nstjax.errors import InputError
@@ -9,20 +12,17 @@ from nstjax.methods.base import Method, Painter
 from nstjax.methods.feedforward.options import NetworkControls
 
 if TYPE_CHECKING:
-    from nstjax.methods.feedforward.lesson import Trainable
     from nstjax.methods.feedforward.model import Model
+    from nstjax.methods.trainable import Trainable
 
 
 def network_method(
     name: str, family: str, summary: str, controls: type[NetworkControls] = NetworkControls
 ) -> Method:
-    """The method `a-b` is defined by TRAINABLE in `a_b.py`."""
-
-    def trainable() -> "Trainable":
-        return importlib.import_module(f"nstjax.methods.{name.replace('-', '_')}").TRAINABLE
+    trainable = functools.partial(_trainable, name)
 
     def load(options: NetworkControls) -> "Model":
-        from nstjax.methods.feedforward.storage import load_model
+        from nstjax.methods.storage import load_model
 
         assert options.weights
         if (found := read_header(options.weights).method) != name:
@@ -34,3 +34,15 @@ def network_method(
 
     presets = {"default": controls()}
     return Method(name, family, summary, presets, painter, trainable, bundled_model(name), load)
+
+
+def generative_method(name: str, summary: str, more_presets: Iterable[str]) -> Method:
+    """It paints no photo, so has no presets for that."""
+    method = network_method(name, "generative", summary)
+    for_training = (*method.training_presets, *more_presets)
+    return dataclasses.replace(method, presets={}, painter=None, training_presets=for_training)
+
+
+def _trainable(name: str) -> "Trainable":
+    """The method `a-b` is defined by TRAINABLE in `a_b.py`."""
+    return importlib.import_module(f"nstjax.methods.{name.replace('-', '_')}").TRAINABLE

@@ -7,7 +7,8 @@ from pydantic import Field
 
 from nstjax.methods.anystyle import lessons
 from nstjax.methods.anystyle import options as shared
-from nstjax.methods.feedforward.lesson import Lesson, Trainable
+from nstjax.methods.feedforward.lesson import Lesson
+from nstjax.methods.trainable import Trainable
 from nstjax.modules.generator import Generator
 from nstjax.modules.swap import StyleSwapNet, exemplar_code
 from nstjax.train.plan import Plan

@@ -5,7 +5,8 @@ import optax
 from pydantic import Field
 
 from nstjax.methods.feedforward import options as shared
-from nstjax.methods.feedforward.lesson import GENERATOR, Constants, Lesson, Trainable
+from nstjax.methods.feedforward.lesson import GENERATOR, Constants, Lesson
+from nstjax.methods.trainable import Trainable
 from nstjax.modules.generator import Generator
 from nstjax.modules.layers import Upsampling
 from nstjax.modules.stylebank import StyleBankNet

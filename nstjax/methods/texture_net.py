@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from nstjax.methods.feedforward import options as shared
-from nstjax.methods.feedforward.lesson import Trainable
+from nstjax.methods.trainable import Trainable
 from nstjax.modules.generator import Generator
 from nstjax.modules.layers import NormKind
 from nstjax.modules.pyramid import PyramidNet

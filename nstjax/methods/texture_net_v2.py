@@ -7,7 +7,8 @@ from pydantic import Field
 
 from nstjax.losses import nearest_neighbor_entropy
 from nstjax.methods.feedforward import options as shared
-from nstjax.methods.feedforward.lesson import GENERATOR, Constants, Lesson, Trainable
+from nstjax.methods.feedforward.lesson import GENERATOR, Constants, Lesson
+from nstjax.methods.trainable import Trainable
 from nstjax.modules.generator import Generator
 from nstjax.modules.johnson import JohnsonNet
 from nstjax.modules.layers import NormKind, Upsampling

@@ -12,8 +12,9 @@ from nstjax.files.tensors import check_tensors, read_tensors
 from nstjax.methods.anystyle import lessons
 from nstjax.methods.anystyle import options as shared
 from nstjax.methods.anystyle.backbone import with_backbone
-from nstjax.methods.feedforward.lesson import Constants, Lesson, Trainable
+from nstjax.methods.feedforward.lesson import Constants, Lesson
 from nstjax.methods.feedforward.options import JOHNSON_LAYERS, width_field
+from nstjax.methods.trainable import Trainable
 from nstjax.modules.any_style import StyleCode, toward
 from nstjax.modules.generator import Generator
 from nstjax.modules.zmnet import ZmNet

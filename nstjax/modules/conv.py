@@ -33,10 +33,11 @@ class Conv(nn.Module):
     use_bias: bool = True
     kernel_init: nn.initializers.Initializer = nn.initializers.he_normal()
     transposed: bool = False
+    downsample: bool = False
 
     @property
     def geometry(self) -> dict[str, Any]:
-        names = ("stride", "padding", "upsample", "transposed")
+        names = ("stride", "padding", "upsample", "transposed", "downsample")
         return {name: getattr(self, name) for name in names}
 
     @nn.compact

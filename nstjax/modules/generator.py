@@ -7,6 +7,8 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from nstjax.modules.conv import untuned
+
 Code = Any
 """What selects a style. Each network has its own kind."""
 
@@ -40,6 +42,13 @@ class Generator(nn.Module):
     def example_code(self) -> Array | None:
         """A code of the right shape."""
         return None
+
+    @nn.nowrap
+    def untrained(self, key: Array) -> Any:
+        side = max(32, self.multiple)
+        images, keys = jnp.zeros((1, side, side, 3)), jax.random.split(jax.random.key(0), 1)
+        with untuned():
+            return self.init(key, images, keys, method="touch")
 
     def touch(self, images: Array, keys: Array) -> Array:
         """Use every layer, so that each gets its variables."""

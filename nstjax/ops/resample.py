@@ -55,3 +55,15 @@ def sample_at_offsets(x: Array, offsets: Array) -> Array:
 def cell_weights(weights: Array, features: Array) -> Array:
     """Weights of an image's pixels, [height, width], for the cells of its feature map."""
     return resize(weights[..., None], features.shape[:2], "linear")[..., 0]
+
+
+@jax.custom_vjp
+def blur(x: Array) -> Array:
+    """By [1, 2, 1] / 4 along both sides, with zeros all around."""
+    rows = jnp.pad(x, ((0, 0), (1, 1), (0, 0), (0, 0)))
+    x = lax.optimization_barrier(rows[:, :-2] + 2 * rows[:, 1:-1] + rows[:, 2:])
+    columns = jnp.pad(x, ((0, 0), (0, 0), (1, 1), (0, 0)))
+    return (columns[:, :, :-2] + 2 * columns[:, :, 1:-1] + columns[:, :, 2:]) / 16
+
+
+blur.defvjp(lambda x: (blur(x), None), lambda _, cotangent: (blur(cotangent),))

@@ -17,10 +17,16 @@ _KEPT = 2
 class Checkpoints:
     def __init__(self, folder: Path) -> None:
         self._folder = folder.resolve()
+        policies = ocp.training.preservation_policies
+        best = policies.BestN(
+            get_metric_fn=lambda metrics: -metrics["score"],
+            n=1,
+            keep_checkpoints_without_metrics=False,
+        )
         with self._refusing():
             self._orbax = ocp.training.Checkpointer(
                 self._folder,
-                preservation_policy=ocp.training.preservation_policies.LatestN(_KEPT),
+                preservation_policy=policies.AnyPreservationPolicy([policies.LatestN(_KEPT), best]),
                 cleanup_tmp_directories=True,
             )
         latest = self._orbax.latest
@@ -43,11 +49,12 @@ class Checkpoints:
             ) from error
         return jax.tree.unflatten(jax.tree.structure(wanted), [found[n] for n in _by_name(wanted)])
 
-    def save(self, step: int, state: State) -> None:
-        """Returns once the arrays are copied; the files are written in the background."""
+    def save(self, step: int, state: State, score: float | None = None) -> None:
+        """Returns once the arrays are copied. The state with the lowest score is never dropped."""
         if step != self.latest:
             with self._refusing():
-                self._orbax.save_async(step, _by_name(state), force=True)
+                metrics = None if score is None else {"score": score}
+                self._orbax.save_async(step, _by_name(state), force=True, metrics=metrics)
             self.latest = step
 
     def check(self) -> None:

@@ -81,15 +81,15 @@ class Sampler:
 
     @contextlib.contextmanager
     def batches(
-        self, steps: range, size_at: Callable[[int], int], rows: np.ndarray
+        self, steps: range, size_at: Callable[[int], int], numbers_at: Callable[[int], np.ndarray]
     ) -> Iterator[Iterator[Examples]]:
-        """Those rows of each step's batch, made ahead of time by threads."""
+        """The examples of each step, made ahead of time by threads."""
 
         def load(step: int) -> Examples:
-            numbers = step * self._options.batch + rows
-            images = [self.example(number, size_at(step)) for number in numbers.tolist()]
+            numbers = numbers_at(step)
+            images, indices = self._drawn(numbers, size_at(step))
             paintings = self.paintings._as_paintings(numbers) if self.paintings else None
-            return Examples(np.stack(images), numbers.astype(np.uint32), paintings)
+            return Examples(images, numbers.astype(np.uint32), paintings, indices)
 
         threads = min(os.cpu_count() or 1, _MOST_THREADS)
         ahead = grain.ReadOptions(num_threads=threads, prefetch_buffer_size=2 * threads)
@@ -98,9 +98,11 @@ class Sampler:
             yield iterator
 
     def _as_paintings(self, numbers: np.ndarray) -> Paintings:
-        drawn = [self._draw(number, self._options.size) for number in numbers.tolist()]
-        images, indices = zip(*drawn, strict=True)
-        return Paintings(np.stack(images), np.array(indices, np.int32))
+        return Paintings(*self._drawn(numbers, self._options.size))
+
+    def _drawn(self, numbers: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+        images, indices = zip(*(self._draw(n, size) for n in numbers.tolist()), strict=True)
+        return np.stack(images), np.array(indices, np.int32)
 
     def _read(self, index: int, side: int) -> Picture | None:
         assert self._source

@@ -29,10 +29,13 @@ class Layout:
         self.by_example = NamedSharding(self._mesh, PartitionSpec(_AXIS))
 
     @property
-    def own_rows(self) -> np.ndarray:
-        """The examples of each batch that this process loads."""
+    def devices(self) -> list[jax.Device]:
+        return list(self._mesh.devices)
+
+    def own_rows(self, batches: int = 1) -> np.ndarray:
+        """The examples that this process loads, in a step of that many batches."""
         own = [device.process_index == jax.process_index() for device in self._mesh.devices]
-        return np.arange(self._options.batch).reshape(len(own), -1)[own].ravel()
+        return np.arange(batches * self._options.batch).reshape(len(own), -1)[own].ravel()
 
     def of_state(self, shapes: Tree) -> Tree:
         return jax.tree.map(self._of_leaf, shapes)

@@ -19,7 +19,7 @@ from nstjax.train.data import Sampler
 from nstjax.train.journal import Journal
 from nstjax.train.layout import Layout
 from nstjax.train.options import TrainOptions
-from nstjax.train.plan import Groups, Phase, Plan, Tree
+from nstjax.train.plan import Groups, Phase, Plan, Terms, Tree
 from nstjax.train.run_folder import CHECKPOINTS
 from nstjax.train.step import Examples, Report, State, init_state, train_step
 from nstjax.train.stopping import Stop, Stopper
@@ -31,6 +31,8 @@ _SECONDS_BETWEEN_TRIMS = 15
 
 Publish = Callable[[int, Groups, Tree], np.ndarray | None]
 """Stores the model of a step, from its parameters and buffers, and gives its sample picture."""
+Score = Callable[[int, Groups, Tree], tuple[str, float]]
+"""Names and gives a measure of the same, where lower is better. Every process takes part."""
 
 
 def compile_step(
@@ -57,7 +59,9 @@ class Trainer:
     stopper: Stopper
     progress: bool = False
 
-    def run(self, plan: Plan, publish: Publish) -> tuple[int, Groups, Tree]:
+    def run(
+        self, plan: Plan, publish: Publish, score: Score | None = None
+    ) -> tuple[int, Groups, Tree]:
         """Start or continue. Gives the last step, and its best parameters and its buffers."""
         precision = "float32" if self.options.precision == "float32" else None
         with contextlib.ExitStack() as stack:
@@ -73,7 +77,7 @@ class Trainer:
                     _log.info("Continuing from step %d", first)
                 journal = Journal(self.folder, first, self.options.steps, self.progress)
                 stack.callback(journal.close)
-            records = _Records(self.layout, checkpoints, journal, publish, first)
+            records = _Records(self.layout, checkpoints, journal, publish, first, plan.watch, score)
             stack.enter_context(self.stopper.listening())
             steps = stack.enter_context(contextlib.closing(self._steps(plan, checkpoints)))
             state, stop = self._follow(steps, records)
@@ -89,11 +93,12 @@ class Trainer:
             step = records.add(report)
             stop = self.stopper.after(step)
             if stop or step == options.steps:
-                records.log(state)
+                records.log(state, scored=True)
                 break
-            if step % options.log_every == 0:
-                records.log(state)
-            if step % options.save_every == 0:
+            saves = step % options.save_every == 0
+            if step % options.log_every == 0 or (saves and records.is_scored):
+                records.log(state, scored=saves)
+            if saves:
                 records.save(state)
         return state, stop
 
@@ -119,7 +124,12 @@ class Trainer:
         steps = range(checkpoints.latest or 0, options.steps)
         if not steps:
             return
-        with self.sampler.batches(steps, lambda n: plan.stage_at(n).size, layout.own_rows) as data:
+
+        def numbers_at(step: int) -> np.ndarray:
+            rows = layout.own_rows(plan.stage_at(step).batches)
+            return plan.batches_before(step) * options.batch + rows
+
+        with self.sampler.batches(steps, lambda n: plan.stage_at(n).size, numbers_at) as data:
             for step, local in zip(steps, data, strict=True):
                 examples = layout.put_examples(local)
                 state, report = compiled(plan.phases_at(step))(state, constants, examples)
@@ -136,7 +146,11 @@ class _Records:
         journal: Journal | None,
         publish: Publish,
         step: int,
+        watch: Callable[[Tree], Terms],
+        score: Score | None,
     ) -> None:
+        self._watch, self._score, self.is_scored = watch, score, score is not None
+        self._scores: dict[int, float] = {}
         self._layout, self._checkpoints, self._journal = layout, checkpoints, journal
         self._publish, self._step, self._began = publish, step, time.monotonic()
         self._reports: list[Report] = []
@@ -157,7 +171,7 @@ class _Records:
             self._journal.advance()
         return self._step
 
-    def log(self, state: State) -> None:
+    def log(self, state: State, scored: bool) -> None:
         """Each term's mean over the steps that had it, and the mean of the steps' sums."""
         reports: list[Any] = self._checked(state)
         self._reports = []
@@ -166,6 +180,12 @@ class _Records:
         means = {
             n: float(np.mean([row[n] for row in rows if n in row], dtype=float)) for n in names
         }
+        means |= {name: float(value) for name, value in self._watch(state.buffers).items()}
+        if scored and self._score:
+            name, value = self._score(
+                self._step, *self._layout.to_host((state.best, state.buffers))
+            )
+            self._scores, means[name] = {self._step: value}, value
         if self._journal:
             self._journal.log(self._step, time.monotonic() - self._began, means)
 
@@ -175,7 +195,7 @@ class _Records:
 
     def _store(self, step: int, state: State) -> tuple[int, Groups, Tree]:
         params, buffers = self._layout.to_host((state.best, state.buffers))
-        self._checkpoints.save(step, state)
+        self._checkpoints.save(step, state, self._scores.get(step))
         if self._journal and (picture := self._publish(step, params, buffers)) is not None:
             self._journal.show(step, picture)
         return step, params, buffers

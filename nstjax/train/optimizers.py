@@ -1,5 +1,7 @@
 """Update rules. No schedule depends on the last step, so a longer run continues a shorter one."""
 
+from collections.abc import Mapping
+
 import jax
 import jax.numpy as jnp
 import optax
@@ -11,7 +13,11 @@ from nstjax.train.plan import Tree
 _LOWEST_STAIR = 0.01
 
 
-def make_optimizer(options: TrainOptions) -> optax.GradientTransformation:
+def make_optimizer(
+    options: TrainOptions, second_beta: float = 0.999, share: float = 1.0
+) -> optax.GradientTransformation:
+    """Where lazy phases add updates, `share` is the other phases' part of all updates."""
+
     def rate(step: Array) -> Array:
         time = step / options.decay_steps
         decay = {
@@ -20,10 +26,11 @@ def make_optimizer(options: TrainOptions) -> optax.GradientTransformation:
             "inverse": 1 / (1 + time),
             "root": (1 + time) ** -0.5,
         }[options.decay]
-        return options.learning_rate * decay * jnp.minimum((step + 1) / (options.warmup + 1), 1)
+        highest = options.learning_rate * share
+        return highest * decay * jnp.minimum((step + 1) / (options.warmup + 1), 1)
 
     if options.optimizer == "adam":
-        return optax.adam(rate, options.momentum)
+        return optax.adam(rate, options.momentum**share, second_beta**share)
     return optax.contrib.muon(
         rate,
         beta=options.momentum,
@@ -32,6 +39,22 @@ def make_optimizer(options: TrainOptions) -> optax.GradientTransformation:
         consistent_rms=0.2,  # Steps of Adam's size, so that one rate serves both.
         muon_weight_dimension_numbers=_kernels_as_matrices,
     )
+
+
+def restarting(
+    rule: optax.GradientTransformation, factors: Mapping[int, float]
+) -> optax.GradientTransformation:
+    """At each of those steps, from 0 up, the rule starts anew, with that factor on its rate."""
+
+    def update(gradients: Tree, state: Tree, params: Tree, *, step: Array) -> tuple[Tree, Tree]:
+        before, inner = state
+        now = (step >= jnp.array(list(factors))).sum(dtype=jnp.int32) - 1
+        if len(factors) > 1:
+            inner = optax.tree.where(now == before, inner, rule.init(params))
+        updates, inner = rule.update(gradients, inner, params)
+        return optax.tree.scale(jnp.array(list(factors.values()))[now], updates), (now, inner)
+
+    return optax.GradientTransformationExtraArgs(lambda p: (jnp.int32(0), rule.init(p)), update)
 
 
 def _kernels_as_matrices(params: Tree) -> Tree:

@@ -21,13 +21,17 @@ class Paintings(NamedTuple):
 
 
 class Batch(NamedTuple):
-    """Images from 0 to 1, and for each its own random key and its number in the whole run."""
+    """Images from 0 to 1, and for each its own random key and its number in the whole run.
+
+    `indices` say which picture of the source each was cut from.
+    """
 
     images: Array
     keys: Array
     numbers: Array
     step: Array
     paintings: Paintings | None = None
+    indices: Array | None = None
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -46,11 +50,15 @@ class Phase:
 
 
 class Stage(NamedTuple):
-    """From step `start` on, images have this side and go through these phases in turn."""
+    """From step `start` on, images have this side and go through these phases in turn.
+
+    A step takes as many examples as `batches` batches hold.
+    """
 
     start: int
     size: int
     phases: Sequence[Phase]
+    batches: int = 1
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -58,7 +66,8 @@ class Plan:
     """`init(key, constants)` gives the parameters and the buffers: state that no optimiser trains.
 
     `constants` are never saved. The `averaged` groups are kept averaged over the last
-    `average` share of the run as well.
+    `average` share of the run as well; as a function of the step, it gives how much of the average
+    is kept. `watch(buffers)` gives values to log beside the losses.
     """
 
     init: Callable[[Array, Tree], tuple[Groups, Tree]]
@@ -66,10 +75,22 @@ class Plan:
     stages: Sequence[Stage]
     constants: Tree = None
     averaged: tuple[str, ...] = ()
-    average: float = 0.0
+    average: float | Callable[[Array], Array] = 0.0
+    watch: Callable[[Tree], Terms] = lambda buffers: {}
 
     def stage_at(self, step: int) -> Stage:
         return next(stage for stage in reversed(self.stages) if stage.start <= step)
+
+    def batches_before(self, step: int) -> int:
+        starts = [min(stage.start, step) for stage in self.stages]
+        spans = zip(self.stages, starts, [*starts[1:], step], strict=True)
+        return sum(stage.batches * (end - start) for stage, start, end in spans)
+
+    def kept_at(self, step: Array) -> Array:
+        if callable(self.average):
+            return self.average(step)
+        # A power of the step, not a fixed decay: the window grows with the run, whatever its length.
+        return (step / (step + 1)) ** (1 / max(self.average, 1e-9))
 
     def phases_at(self, step: int) -> tuple[Phase, ...]:
         return tuple(phase for phase in self.stage_at(step).phases if phase.when(step))

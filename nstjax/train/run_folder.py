@@ -18,6 +18,7 @@ FORMAT_VERSION = 1
 
 CONFIG, METRICS = "config.json", "metrics.jsonl"
 CHECKPOINTS, SAMPLES, TENSORBOARD = "checkpoints", "samples", "tensorboard"
+BEST_MODEL, CRITIC_FILE = "best.safetensors", "critic.safetensors"
 _VERSION = "nstjax_run"
 
 
@@ -28,7 +29,15 @@ def check_config(folder: Path, config: Mapping[str, Any], options: TrainOptions)
     """
     path = folder / CONFIG
     if not path.exists():
-        for name in (METRICS, CHECKPOINTS, SAMPLES, TENSORBOARD, RUN_MODEL):
+        for name in (
+            METRICS,
+            CHECKPOINTS,
+            SAMPLES,
+            TENSORBOARD,
+            RUN_MODEL,
+            BEST_MODEL,
+            CRITIC_FILE,
+        ):
             if (folder / name).exists():
                 raise InputError(f"{folder}: holds {name} but no {CONFIG}; choose another --run")
         return

@@ -35,6 +35,7 @@ class Examples(NamedTuple):
     images: Any
     numbers: Any
     paintings: Paintings | None = None
+    indices: Any = None
 
 
 class Report(NamedTuple):
@@ -79,13 +80,12 @@ def train_step(
         report.terms.update(terms)
         for name in phase.groups:
             report.gradient_norms[name] = optax.tree.norm(gradients[name])
-            updates, optimizers[name] = plan.optimizers[name].update(
-                gradients[name], optimizers[name], params[name]
+            updates, optimizers[name] = optax.with_extra_args_support(plan.optimizers[name]).update(
+                gradients[name], optimizers[name], params[name], step=state.step
             )
             params[name] = optax.apply_updates(params[name], updates)
 
-    # A power of the step, not a fixed decay: the window grows with the run, whatever its length.
-    kept = (state.step / (state.step + 1)) ** (1 / max(plan.average, 1e-9))
+    kept = plan.kept_at(state.step)
     averages = {
         name: optax.incremental_update(params[name], average, 1 - kept)
         for name, average in state.averages.items()
@@ -108,7 +108,9 @@ def _gradients(
     keys = jax.vmap(jax.random.fold_in, (None, 0))(root, examples.numbers)
     paintings = examples.paintings
     paintings = paintings and paintings._replace(images=paintings.images / 255.0)
-    batch = Batch(examples.images / 255.0, keys, examples.numbers, step, paintings)
+    batch = Batch(
+        examples.images / 255.0, keys, examples.numbers, step, paintings, examples.indices
+    )
 
     def total(trained: Groups) -> tuple[Array, tuple[Terms, Tree]]:
         terms, new_buffers = phase.loss(params | trained, buffers, constants, batch)

@@ -10,7 +10,7 @@ import pytest
 import nstjax
 from nstjax.cli.arguments import parse
 from nstjax.methods import METHODS
-from nstjax.methods.feedforward.storage import tensor_shapes
+from nstjax.methods.storage import tensor_shapes
 from tests.support import assert_close, metrics, picture
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quick_compiling")]

@@ -16,7 +16,7 @@ pytestmark = pytest.mark.slow
 
 def batches(source, steps, rows=range(4), **options):
     sampler = Sampler(source, TrainOptions(**options))
-    with sampler.batches(steps, lambda step: 16, np.array(rows)) as found:
+    with sampler.batches(steps, lambda step: 16, lambda step: step * 4 + np.array(rows)) as found:
         return np.array([examples.images for examples in found])
 
 

@@ -60,6 +60,10 @@ class AnyStyleDesign(shared.Design):
 
         return AnyStyleModel
 
+    @property
+    def default_styles(self) -> int:
+        return 0
+
     def check_styles(self, names: Sequence[str], method: str) -> None:
         if names:
             raise InputError(f"styles: {method} takes any picture, and has no styles by name")

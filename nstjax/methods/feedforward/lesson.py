@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import jax
@@ -10,9 +10,7 @@ import jax.numpy as jnp
 from flax import traverse_util
 from jax import Array
 
-from nstjax.errors import InputError
 from nstjax.methods.feedforward.objective import Perceptual, build_perceptual
-from nstjax.methods.feedforward.options import Design, PerceptualOptions
 from nstjax.modules import Encoder
 from nstjax.modules.generator import Generator, is_per_style
 from nstjax.ops import resample
@@ -134,22 +132,6 @@ class Lesson:
             (GENERATOR,) if options.average else (),
             options.average,
         )
-
-
-class Trainable(NamedTuple):
-    """A method's file defines one, as TRAINABLE. Each preset is both a `design` and a recipe."""
-
-    design: type[Design]
-    presets: Mapping[str, PerceptualOptions]
-    plan: Callable[[Lesson], Plan] = Lesson.plan
-
-    def preset(self, name: str) -> PerceptualOptions:
-        if name not in self.presets:
-            raise InputError(f"--preset: choose from {', '.join(self.presets)}, not {name!r}")
-        return self.presets[name]
-
-    def design_of(self, options: PerceptualOptions) -> Design:
-        return self.design(**options.model_dump(include=set(self.design.model_fields)))
 
 
 def variables_of(params: Groups, buffers: Tree) -> Tree:

@@ -14,11 +14,11 @@ import numpy as np
 from jax import Array
 
 from nstjax.errors import InputError
-from nstjax.files.model import Header
 from nstjax.files.reading import Source, Works, load_picture
 from nstjax.files.recipe import Fingerprint
 from nstjax.methods.feedforward.options import Design
 from nstjax.methods.sheet import style_picture
+from nstjax.methods.trainable import Trained
 from nstjax.modules import freeze, untuned
 from nstjax.modules.generator import Generator
 from nstjax.picture import Canvas, Picture, fitting
@@ -40,32 +40,16 @@ def paint(
     return painted if np.ndim(contents) == 4 else painted[0]
 
 
-@dataclasses.dataclass(frozen=True, eq=False)
-class Model:
-    """`buffers` are the Flax collections besides "params". `codes` are the styles', if learnt."""
+@dataclasses.dataclass(frozen=True, eq=False, repr=False)
+class Model(Trained):
+    """`codes` are the styles', if they are learnt."""
 
-    header: Header
     design: Design
-    params: Tree
-    buffers: Tree
-    codes: Array | None = None
     pure_paint = staticmethod(paint)
-
-    @property
-    def method(self) -> str:
-        return self.header.method
 
     @property
     def styles(self) -> tuple[str, ...]:
         return tuple(style.name for style in self.header.styles)
-
-    @property
-    def card(self) -> dict[str, Any]:
-        return self.header.card
-
-    @property
-    def variables(self) -> Tree:
-        return {"params": self.params, **self.buffers}
 
     @functools.cached_property
     def network(self) -> Generator:
@@ -76,8 +60,7 @@ class Model:
         return self.network.example_code() is not None
 
     def __repr__(self) -> str:
-        count = sum(leaf.size for leaf in jax.tree.leaves(self.params))
-        return f"Model({self.method!r}, {count:,} parameters, styles={self.styles})"
+        return f"Model({self.method!r}, {self.parameter_count:,} parameters, styles={self.styles})"
 
     def encode_style(self, style: Source | int | Mapping[Any, float] = None) -> Array | None:
         """The code of a trained style's name, number or picture file, or of a {style: share} blend.

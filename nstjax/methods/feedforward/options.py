@@ -9,14 +9,17 @@ import pydantic
 from pydantic import Field
 
 from nstjax.errors import InputError
+from nstjax.methods.architecture import Architecture
 from nstjax.methods.base import Controls, Painter
-from nstjax.options import Options, Weight
+from nstjax.options import Weight
 from nstjax.train.options import TrainOptions
 from nstjax.vgg_layout import VGG_DEPTHS, Pooling, check_layers
 
 if TYPE_CHECKING:
     from nstjax.methods.feedforward.model import Model
     from nstjax.modules.generator import Generator
+
+_STYLES_BY_DEFAULT = 10
 
 
 class NetworkControls(Controls):
@@ -28,11 +31,23 @@ class NetworkControls(Controls):
         return NetworkPainter(model, self)
 
 
-class Design(Options):
-    """A network's architecture. It is all that a model file needs beside the arrays."""
+class Design(Architecture):
+    """The architecture of a network that paints pictures."""
 
     def network(self, styles: int) -> "Generator":
         raise NotImplementedError
+
+    def variables(self, key: Any, styles: int) -> Any:
+        return self.network(styles).untrained(key)
+
+    def blank_code(self, styles: int) -> Any:
+        network = self.network(styles)
+        return network.example_code() if network.reads_styles else None
+
+    @property
+    def default_styles(self) -> int:
+        several = self.network(1).example_code() is not None
+        return _STYLES_BY_DEFAULT if several else int(self.needs_style)
 
     def model_type(self) -> type["Model"]:
         from nstjax.methods.feedforward.model import Model

@@ -11,7 +11,7 @@ from jax import Array
 from nstjax.errors import InputError
 from nstjax.files.model import Style
 from nstjax.methods.feedforward.model import Model
-from nstjax.methods.feedforward.storage import tensor_shapes
+from nstjax.methods.storage import tensor_shapes
 from nstjax.modules.generator import is_per_style
 
 

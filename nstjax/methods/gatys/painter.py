@@ -164,7 +164,7 @@ def _with_style(inputs: Inputs) -> Inputs:
 @functools.cache
 def _fast_model() -> Any:
     from nstjax.methods.fast import FastDesign
-    from nstjax.methods.feedforward.storage import load_model
+    from nstjax.methods.storage import load_model
 
     return load_model(bundled_model("fast"), FastDesign)
 

@@ -9,10 +9,13 @@ from jax import Array, lax
 from jax.typing import DTypeLike
 
 from nstjax.ops import resample
-from nstjax.ops.conv import rewrite, routines
+from nstjax.ops.conv import rewrite, routines, taps
 from nstjax.ops.conv.border import Border, Padding
 from nstjax.ops.conv.cpu import Options, convolve3x3
 from nstjax.ops.conv.strided import convolve_strided
+
+# Doubling goes by `taps` up to this many pixels, and from this many pairs of channels.
+_SMALL_MAP, _WIDE = 32 * 32, 512 * 256
 
 
 class Layer(NamedTuple):
@@ -22,6 +25,7 @@ class Layer(NamedTuple):
     relu: bool = False
     pool: bool = False
     transposed: bool = False
+    downsample: bool = False
 
 
 @functools.partial(jax.jit, static_argnames=(*Layer._fields, "tuned"))
@@ -34,6 +38,7 @@ def convolve(
     padding: Padding = "zeros",
     upsample: bool = False,
     transposed: bool = False,
+    downsample: bool = False,
     relu: bool = False,
     pool: bool = False,
     tuned: bool = True,
@@ -47,16 +52,20 @@ def convolve(
     XLA's own convolution: quick to compile for one forward pass, but with very slow gradients.
 
     `transposed` doubles the size as PyTorch's ConvTranspose2d of stride 2 and padding 1 does, with
-    a kernel of side 3 or 4.
+    a kernel of side 3 or 4. `downsample` takes the 2x2 mean of a plain 3x3 convolution.
     """
     side, width, inputs, outputs = kernel.shape
     if x.ndim != 4 or side != width or x.shape[-1] != inputs:
         raise ValueError(f"cannot convolve a map of shape {x.shape} with a kernel {kernel.shape}")
     if transposed and (side not in (3, 4) or stride > 1 or upsample or padding != "zeros"):
         raise ValueError("a transposed convolution has a side of 3 or 4, and zero padding")
+    layer = Layer(stride, padding, upsample, relu, pool, transposed, downsample)
+    if downsample and (
+        side != 3 or layer != Layer(downsample=True) or any(n % 2 for n in x.shape[1:3])
+    ):
+        raise ValueError("only a plain 3x3 convolution of an even map downsamples")
     bias = jnp.zeros(outputs) if bias is None else bias
     exact = jax.default_matmul_precision.value in ("float32", "highest")
-    layer = Layer(stride, padding, upsample, relu, pool, transposed)
     on_cpu = functools.partial(_by_rewriting, prepared=prepared) if tuned else by_xla
     return lax.platform_dependent(
         *(array.astype(jnp.float32) for array in (x, kernel, bias)),
@@ -70,6 +79,10 @@ def prepare_kernel(kernel: Array, **fields: Any) -> Array | None:
     layer = Layer(**fields)
     if jax.default_backend() != "cpu" or len(kernel) == 1 or layer.stride > 1:
         return None
+    if layer.downsample:
+        return None
+    if _doubles_plainly(layer, len(kernel)) and kernel[0, 0].size >= _WIDE:
+        return taps.side_by_side(kernel)
     as_is = len(kernel) == 3 and not _doubles_by_phases(layer, 3)
     return routines.prepare(kernel if as_is else _as_3x3(layer, kernel))
 
@@ -77,7 +90,12 @@ def prepare_kernel(kernel: Array, **fields: Any) -> Array | None:
 def by_xla(
     layer: Layer, x: Array, kernel: Array, bias: Array, dtype: DTypeLike = jnp.float32
 ) -> Array:
-    stride, padding, upsample, relu, pool, transposed = layer
+    # Two taps that meet the same pixel are added first, which leaves 4 products in 9.
+    if _doubles_plainly(layer, len(kernel)):
+        layer, kernel = Layer(transposed=True), _with_neighbours(kernel)[::-1, ::-1]
+    elif layer.downsample:
+        layer, kernel = Layer(stride=2), _with_neighbours(kernel) / 4
+    stride, padding, upsample, relu, pool, transposed, _ = layer
     x, kernel = x.astype(dtype), kernel.astype(dtype)
     x, margin = Border.of(padding, len(kernel)).pad_copies(resample.repeat2x(x) if upsample else x)
     pads, spread = (margin, margin), 1
@@ -95,8 +113,15 @@ def _by_rewriting(
     layer: Layer, x: Array, kernel: Array, bias: Array, prepared: Array | None
 ) -> Array:
     """Everything becomes a matrix product or a 3x3 convolution of stride 1."""
-    stride, padding, upsample, relu, pool, _ = layer
+    stride, padding, upsample, relu, pool, _, downsample = layer
     side = len(kernel)
+    if downsample:
+        return taps.halve(x, kernel) + bias
+    if _doubles_plainly(layer, side):
+        if kernel[0, 0].size >= _WIDE and prepared is not None:
+            return taps.double(x, prepared) + bias
+        if kernel[0, 0].size >= _WIDE or x.shape[1] * x.shape[2] <= _SMALL_MAP:
+            return taps.double(x, taps.side_by_side(kernel)) + bias
     if _doubles_by_phases(layer, side):
         # Reflecting a doubled map repeats the edge of the original.
         border = Border.of("edge" if padding == "reflect" else padding, 3)
@@ -115,6 +140,16 @@ def _by_rewriting(
         else:
             y = rewrite.convolve_in_blocks(x, kernel, bias, stride, border, relu, prepared)
     return resample.max_pool(y) if pool else y
+
+
+def _doubles_plainly(layer: Layer, side: int) -> bool:
+    return side == 3 and layer == Layer(upsample=True)
+
+
+def _with_neighbours(kernel: Array) -> Array:
+    """The 4x4 sum of a 3x3 kernel at four places."""
+    padded = jnp.pad(kernel, ((1, 1), (1, 1), (0, 0), (0, 0)))
+    return padded[1:, 1:] + padded[:-1, 1:] + padded[1:, :-1] + padded[:-1, :-1]
 
 
 def _doubles_by_phases(layer: Layer, side: int) -> bool:
