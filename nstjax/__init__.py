@@ -6,11 +6,15 @@ from typing import TYPE_CHECKING, Any
 from nstjax.errors import DivergenceError, InputError, Interrupted, NstjaxError, Stopped
 
 if TYPE_CHECKING:
+    from nstjax.files.lpips import load_lpips
     from nstjax.files.vgg import load_vgg
     from nstjax.jobs.api import stylize, stylize_frames
     from nstjax.jobs.convert import import_model
     from nstjax.jobs.encode import encode
+    from nstjax.jobs.evaluate import evaluate, find_directions
+    from nstjax.jobs.generate import generate
     from nstjax.jobs.models import init, load, save
+    from nstjax.jobs.project import project
     from nstjax.jobs.replay import replay
     from nstjax.jobs.steadiness import frame_difference, warping_error
     from nstjax.jobs.train import make_plan, train_model
@@ -22,12 +26,17 @@ __all__ = [
     "NstjaxError",
     "Stopped",
     "encode",
+    "evaluate",
+    "find_directions",
     "frame_difference",
+    "generate",
     "import_model",
     "init",
     "load",
+    "load_lpips",
     "load_vgg",
     "make_plan",
+    "project",
     "replay",
     "save",
     "stylize",
@@ -38,12 +47,17 @@ __all__ = [
 
 _HOMES = {
     "encode": "jobs.encode",
+    "evaluate": "jobs.evaluate",
+    "find_directions": "jobs.evaluate",
     "frame_difference": "jobs.steadiness",
+    "generate": "jobs.generate",
     "import_model": "jobs.convert",
     "init": "jobs.models",
     "load": "jobs.models",
+    "load_lpips": "files.lpips",
     "load_vgg": "files.vgg",
     "make_plan": "jobs.train",
+    "project": "jobs.project",
     "replay": "jobs.replay",
     "save": "jobs.models",
     "stylize": "jobs.api",

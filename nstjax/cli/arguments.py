@@ -31,8 +31,12 @@ def parse(argv: Sequence[str]) -> dict[str, Any]:
         ("stylize", _stylize, commands.stylize, "paint a photo or a video in a style"),
         ("encode", _encode, commands.encode, "save a style's code, or invent one"),
         ("train", _train, commands.train, "train a network, or continue its run"),
+        ("generate", _generate, commands.generate, "draw pictures, figures or a video by StyleGAN"),
+        ("project", _project, commands.project, "find the latent of a picture"),
+        ("directions", _directions, commands.directions, "find attributes to edit a picture by"),
+        ("evaluate", _evaluate, commands.evaluate, "measure a generator"),
         ("replay", _replay, commands.replay, "remake a result from its recipe"),
-        ("import", _import, commands.import_model, "convert a PyTorch checkpoint"),
+        ("import", _import, commands.import_model, "convert another program's checkpoint"),
         ("card", _card, commands.card, "show how a model was made"),
         ("methods", _methods, commands.methods, "list the methods and their styles"),
     ):
@@ -54,8 +58,8 @@ def _peek(argv: Sequence[str], **defaults: str | None) -> argparse.Namespace:
     return parser.parse_known_args(argv)[0]
 
 
-def _saving(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("-o", "--output", required=True, metavar="OUT", help="where to save")
+def _saving(parser: argparse.ArgumentParser, required: bool = True) -> None:
+    parser.add_argument("-o", "--output", required=required, metavar="OUT", help="where to save")
     parser.add_argument("--overwrite", action="store_true", help="replace OUT if it exists")
 
 
@@ -119,6 +123,47 @@ def _train(parser: argparse.ArgumentParser, argv: Sequence[str]) -> None:
         add_flags(parser, f"options of {name}, preset {preset}", trainable.preset(preset))
     else:
         parser.epilog = "'nstjax train METHOD --help' lists a method's options."
+
+
+def _generator(parser: argparse.ArgumentParser, options: str) -> None:
+    from nstjax.methods.stylegan import controls
+
+    parser.add_argument("--weights", metavar="FILE|RUN", help="a generator; else the bundled one")
+    _reading(parser)
+    add_flags(parser, "options", getattr(controls, options)())
+
+
+def _measuring(parser: argparse.ArgumentParser, labelled: bool) -> None:
+    add = parser.add_argument
+    add("--labels", required=labelled, metavar="DIR|CSV", help="a folder of classes, or a table")
+    add("--devices", type=int, metavar="N", help="how many share the work (default: all)")
+
+
+def _generate(parser: argparse.ArgumentParser, argv: Sequence[str]) -> None:
+    parser.epilog = "OUT is a folder for each seed's picture, a picture for a figure, or a video."
+    parser.add_argument("--latents", nargs="+", default=(), metavar="FILE", help="from 'project'")
+    _saving(parser)
+    _generator(parser, "GenerateOptions")
+
+
+def _project(parser: argparse.ArgumentParser, argv: Sequence[str]) -> None:
+    parser.epilog = "OUT is a picture, or a folder. The latent goes beside it, as .safetensors."
+    parser.add_argument("picture", metavar="PICTURE", help="its central square is used")
+    _saving(parser)
+    _generator(parser, "ProjectOptions")
+
+
+def _directions(parser: argparse.ArgumentParser, argv: Sequence[str]) -> None:
+    _measuring(parser, labelled=True)
+    _saving(parser)
+    _generator(parser, "AttributeOptions")
+
+
+def _evaluate(parser: argparse.ArgumentParser, argv: Sequence[str]) -> None:
+    parser.add_argument("--content", metavar="DIR|tfds:NAME", help="real pictures")
+    _measuring(parser, labelled=False)
+    _saving(parser, required=False)
+    _generator(parser, "EvaluateOptions")
 
 
 def _replay(parser: argparse.ArgumentParser, argv: Sequence[str]) -> None:

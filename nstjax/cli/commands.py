@@ -23,10 +23,23 @@ def encode(**arguments: Any) -> None:
 
 
 def train(**arguments: Any) -> None:
-    from nstjax.runtime.memory import reuse_freed_memory
+    _repeated_work("train_model", **arguments)
 
-    reuse_freed_memory()
-    _work("train_model", **arguments)
+
+def generate(**arguments: Any) -> None:
+    _repeated_work("generate", **arguments)
+
+
+def project(**arguments: Any) -> None:
+    _repeated_work("project", **arguments)
+
+
+def directions(**arguments: Any) -> None:
+    _repeated_work("find_directions", **arguments)
+
+
+def evaluate(**arguments: Any) -> None:
+    print(json.dumps(_repeated_work("evaluate", **arguments), indent=2))
 
 
 def import_model(**arguments: Any) -> None:
@@ -58,7 +71,14 @@ def methods(as_json: bool) -> None:
             print(f"  styles: {', '.join(row['styles'])}")
 
 
-def _work(function: str, quiet: bool, max_pixels: int | None, **arguments: Any) -> None:
+def _repeated_work(function: str, **arguments: Any) -> Any:
+    from nstjax.runtime.memory import reuse_freed_memory
+
+    reuse_freed_memory()
+    return _work(function, **arguments)
+
+
+def _work(function: str, quiet: bool, max_pixels: int | None, **arguments: Any) -> Any:
     from PIL import Image
 
     if max_pixels is not None:
@@ -66,4 +86,4 @@ def _work(function: str, quiet: bool, max_pixels: int | None, **arguments: Any) 
             raise InputError(f"--max-pixels: should be at least 2, not {max_pixels}")
         Image.MAX_IMAGE_PIXELS = max_pixels // 2  # Pillow refuses at twice its limit.
     with messages_on_stderr(quiet):
-        getattr(nstjax, function)(progress=not quiet, **arguments)
+        return getattr(nstjax, function)(progress=not quiet, **arguments)

@@ -60,6 +60,14 @@ def check_free(path: Path, overwrite: bool, inputs: Container[FileId | None] = (
         raise InputError(f"{path}: cannot write in {path.parent}: {error.strerror}") from error
 
 
+def made_folder(folder: Path) -> Path:
+    try:
+        folder.mkdir(exist_ok=True)
+    except OSError as error:
+        raise InputError(f"{folder}: cannot be made a folder: {error.strerror}") from error
+    return folder
+
+
 def free_name(wanted: Path, overwrite: bool) -> Path:
     """Finished work is saved even if another file has taken its name."""
     path = wanted

@@ -12,7 +12,7 @@ from nstjax.errors import InputError
 from nstjax.files.model import read_header
 from nstjax.files.reading import Source, is_folder, pictures_in, works_of
 from nstjax.files.video.names import is_video_job
-from nstjax.files.writing import Output
+from nstjax.files.writing import Output, made_folder
 from nstjax.jobs.studio import Task
 from nstjax.jobs.stylize import run_tasks
 from nstjax.methods import DEFAULT_PRESET, find_method
@@ -165,9 +165,6 @@ def _folder_plan(folder: Path, output: Path) -> dict[Path, Path]:
         raise InputError(f"{folder}: holds no pictures")
     if output.exists() and output.samefile(folder):
         raise InputError(f"{output}: is also the input; choose another output folder")
-    try:
-        output.mkdir(exist_ok=True)
-    except OSError as error:
-        raise InputError(f"{output}: cannot be made a folder: {error.strerror}") from error
+    made_folder(output)
     uses = collections.Counter(name.casefold() for p in paths for name in (p.stem, p.name))
     return {p: output / f"{p.stem if uses[p.stem.casefold()] == 1 else p.name}.png" for p in paths}

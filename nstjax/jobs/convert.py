@@ -1,7 +1,8 @@
-"""`nstjax import`: PyTorch checkpoints become a model file."""
+"""`nstjax import`: PyTorch checkpoints, and StyleGAN's pickles, become a model file."""
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from nstjax.errors import InputError
 from nstjax.files.hub import Tensors
@@ -12,9 +13,9 @@ from nstjax.jobs.models import save
 from nstjax.methods import find_method
 from nstjax.methods.anystyle import pytorch_layouts as any_style
 from nstjax.methods.feedforward import pytorch_layouts
-from nstjax.methods.feedforward.model import Model
 from nstjax.methods.feedforward.options import Design
 from nstjax.methods.storage import from_tensors, tensor_shapes
+from nstjax.methods.stylegan import official
 
 
 def import_model(
@@ -24,20 +25,27 @@ def import_model(
     overwrite: bool = False,
     terms: str | None = None,
     method: str | None = None,
-) -> Model:
+) -> Any:
     """Of a file, or of all the files of a model, or their folder. No code in them runs.
 
     The layout is told from the names of the arrays.
     """
     given = [checkpoint] if isinstance(checkpoint, str | Path) else checkpoint
     paths = [path for one in given for path in _expanded(Path(one))]
-    files = {str(path): read_tensors(path)[0] for path in paths}
     if output and Path(output).exists() and any(path.samefile(output) for path in paths):
         raise InputError(f"{output}: is also the input; choose another output")
+    is_pickle = len(paths) == 1 and paths[0].suffix.lower() == ".pkl"
+    files = {str(path): {} if is_pickle else read_tensors(path)[0] for path in paths}
 
     first, styles = files[str(paths[0])], ()
     layout = next((one for one in pytorch_layouts.LAYOUTS if one.marker in first), None)
-    if layout and len(files) == 1:
+    design: Any
+    if is_pickle:
+        if method not in (None, "stylegan"):
+            raise InputError(f"--method {method}: a .pkl file is a model of stylegan")
+        method, origin, terms = "stylegan", official.ORIGIN, terms or official.TERMS
+        design, ours = official.read_official(paths[0])
+    elif layout and len(files) == 1:
         if method not in (None, layout.method):
             raise InputError(f"--method {method}: {paths[0]} is a model of {layout.method}")
         method, origin = layout.method, layout.origin

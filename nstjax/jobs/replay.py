@@ -49,12 +49,21 @@ def replay(
     method = find_method(recipe.method)
     places += [method.bundled] if method.bundled else []
     files = {name: locate(name, fingerprint) for name, fingerprint in recipe.files.items()}
+    if recipe.made_with != environment():
+        warnings.warn(
+            f"{result} was made with {recipe.made_with}: details will differ", stacklevel=2
+        )
+    if output and Path(output).is_file():  # A video's frames may go into a folder.
+        check_free(Path(output), overwrite, {file_id(result)})
+    if not method.painter:
+        from nstjax.jobs.generate import generate
+
+        weights = locate("model", recipe.files.get("weights"))
+        latents = [locate("latent", stored) for stored in recipe.styles]  # type: ignore[arg-type]
+        saving = {"output": output, "overwrite": overwrite, "progress": progress}
+        return generate(weights=weights, latents=latents, **saving, **recipe.options)
     options = method.configure(DEFAULT_PRESET, recipe.options | files)
-    target = Output(Path(output), overwrite) if output else None
-    if target:
-        target = target.at_most(recipe.bit_depth)
-        if target.path.is_file():  # A video's frames may go into a folder.
-            check_free(target.path, overwrite, {file_id(result)})
+    target = Output(Path(output), overwrite).at_most(recipe.bit_depth) if output else None
     task = Task(
         locate("content", recipe.content),
         [style(stored) for stored in recipe.styles],
@@ -62,10 +71,6 @@ def replay(
         target,
         recipe.stopped_after,
     )
-    if recipe.made_with != environment():
-        warnings.warn(
-            f"{result} was made with {recipe.made_with}: details will differ", stacklevel=2
-        )
     if recipe.video is not None:
         from nstjax.jobs.video import paint_video
 

@@ -1,14 +1,18 @@
 """What a method that trains gives the library, and what every trained model has."""
 
 import dataclasses
+import functools
+import hashlib
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import jax
+import numpy as np
 from jax import Array
 
 from nstjax.errors import InputError
 from nstjax.files.model import Header
+from nstjax.files.style_code import CodeHeader
 from nstjax.methods.architecture import Architecture
 from nstjax.train.options import TrainOptions
 from nstjax.train.plan import Plan, Tree
@@ -55,3 +59,11 @@ class Trained:
     @property
     def parameter_count(self) -> int:
         return sum(leaf.size for leaf in jax.tree.leaves(self.params))
+
+    @functools.cached_property
+    def code_header(self) -> CodeHeader:
+        """What a stored code must have, to be of these weights."""
+        checksum = hashlib.sha256()
+        for leaf in jax.tree.leaves(self.params):
+            checksum.update(np.asarray(leaf).tobytes())
+        return CodeHeader(method=self.method, model=checksum.hexdigest())

@@ -1,4 +1,4 @@
-"""How far apart two sets of features are: the Frechet distance of FID, and the kernel one of KID."""
+"""How far apart two sets of features are: FID's Frechet distance, and KID's kernel one."""
 
 import numpy as np
 

@@ -89,7 +89,7 @@ class Plan:
     def kept_at(self, step: Array) -> Array:
         if callable(self.average):
             return self.average(step)
-        # A power of the step, not a fixed decay: the window grows with the run, whatever its length.
+        # A power of the step, not a fixed decay: the window grows with the run.
         return (step / (step + 1)) ** (1 / max(self.average, 1e-9))
 
     def phases_at(self, step: int) -> tuple[Phase, ...]:

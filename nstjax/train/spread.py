@@ -2,12 +2,14 @@
 
 import contextlib
 import math
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import jax
 import numpy as np
 from jax.sharding import NamedSharding
+from tqdm import tqdm
 
 from nstjax.train.data import Sampler
 from nstjax.train.layout import Layout
@@ -23,7 +25,8 @@ _MOST_PIXELS_EACH = 2**22
 class Spread:
     """For pictures of that size. Every process must take part."""
 
-    def __init__(self, devices: Sequence[jax.Device], size: int) -> None:
+    def __init__(self, devices: Sequence[jax.Device], size: int, progress: bool = False) -> None:
+        self._progress = progress
         each = _EACH_ON_A_CPU if devices[0].platform == "cpu" else _EACH_ON_AN_ACCELERATOR
         self._options = TrainOptions(batch=len(devices) * min(each, _MOST_PIXELS_EACH // size**2))
         self.layout = Layout(devices, self._options)
@@ -56,7 +59,11 @@ class Spread:
 
     def first(self, count: int, results: Iterable) -> Iterator[Any]:
         """On the host, without the examples that fill the last batch."""
-        for step, batch in enumerate(results):
+        total, pause = len(self._steps(count)), 0.2 if sys.stderr.isatty() else 30
+        shown = tqdm(
+            results, total=total, disable=not self._progress, mininterval=pause, leave=False
+        )
+        for step, batch in enumerate(shown):
             left = count - step * self._options.batch
             yield jax.tree.map(lambda rows, left=left: np.asarray(rows)[:left], batch)
 

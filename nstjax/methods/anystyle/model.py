@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import hashlib
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -86,7 +85,7 @@ class AnyStyleModel(Model):
         path = style_code.checked_target(Path(path), overwrite)
         tensors = {name: np.asarray(x, np.float32) for name, x in codes.flattened(code).items()}
         check_tensors(tensors, self._code_shapes(len(code.exemplars)), f"{path}: not saved")
-        style_code.write_code(path, self._code_header, tensors)
+        style_code.write_code(path, self.code_header, tensors)
 
     def encode(self, params: Tree, styles: Array) -> StyleCode:
         """Pure, of RGB arrays at their own size: one code, or one for each of a batch."""
@@ -199,7 +198,7 @@ class AnyStyleModel(Model):
 
     def _read_code(self, path: Path) -> StyleCode:
         header, tensors = style_code.read_code(path)
-        if header != self._code_header:
+        if header != self.code_header:
             other = f"--method {header.method}" if header.method != self.method else "other weights"
             raise InputError(f"{path}: is a code for {other}; encode the style again for these")
         count = min(np.size(tensors.get("shares", ())), len(tensors))
@@ -212,13 +211,6 @@ class AnyStyleModel(Model):
         shares = np.zeros(len(one.exemplars) and max(exemplars, 1))
         code = one._replace(exemplars=one.exemplars * len(shares), shares=shares)
         return {name: x.shape for name, x in codes.flattened(code).items()}
-
-    @functools.cached_property
-    def _code_header(self) -> style_code.CodeHeader:
-        checksum = hashlib.sha256()
-        for leaf in jax.tree.leaves(self.params):
-            checksum.update(np.asarray(leaf).tobytes())
-        return style_code.CodeHeader(method=self.method, model=checksum.hexdigest())
 
     @functools.cached_property
     def _frozen(self) -> Tree:

@@ -1,4 +1,4 @@
-"""The plan for the trainer: a step of the critic, at times its penalty, and one of the generator."""
+"""The trainer's plan: a step of the critic, at times its penalty, and one of the generator."""
 
 import dataclasses
 import functools

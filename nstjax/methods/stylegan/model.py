@@ -27,6 +27,13 @@ _PIXELS_AT_ONCE = {"cpu": 2**14}
 _PIXELS_ON_ACCELERATORS, _MOST_AT_ONCE = 2**22, 64
 
 
+class Latent(NamedTuple):
+    """One picture: w is [latent] in W or [layers, latent] in W+, with a map for each layer."""
+
+    w: np.ndarray
+    noise: Sequence[Any]
+
+
 class Painting(NamedTuple):
     """The static part of a model. `level` is log2 of the size that it has grown to."""
 
@@ -116,17 +123,21 @@ class GanModel(Trained):
 
     def edit(self, w: ArrayLike, attribute: str, amount: ArrayLike) -> Array:
         """Pure: move w along an attribute's direction, by `amount` deviations."""
+        return self.spread(w) + amount * self.direction(attribute)
+
+    def direction(self, attribute: str) -> Array:
         if attribute not in self.directions:
             known = ", ".join(self.directions) or "none; 'nstjax directions' finds some"
             raise InputError(f"--edit {attribute}: the model's attributes are {known}")
-        return self.spread(w) + amount * self.directions[attribute]
+        return self.directions[attribute]
 
-    def noise_for(self, seeds: Seeds) -> list[Array]:
+    def noise_for(self, seeds: Seeds) -> list[Any]:
         """Each seed's own maps, for `noise`."""
-        return _noise_of_seeds(self.painting, np.array(as_seeds(seeds), np.uint32))
+        each = [_noise_of_seed(self.layers, np.uint32(seed)) for seed in as_seeds(seeds)]
+        return [np.stack(maps) for maps in zip(*each, strict=True)]
 
     def synthesize(self, w: ArrayLike, noise: Noise | None = None, params: Tree = None) -> Array:
-        """Pure: w to pictures. `noise` has a map or None for each layer; else it is the fixed one."""
+        """Pure: w to pictures. `noise` has a map or None for each layer; else it is fixed."""
         variables = {"params": self.params if params is None else params}
         return self.painting(variables, self.spread(w), self._maps(noise)).clip(0, 1)
 
@@ -221,8 +232,8 @@ def _map(painting: Painting, params: Tree, z: Array) -> Array:
 
 
 @functools.partial(jax.jit, static_argnums=0)
-def _noise_of_seeds(painting: Painting, seeds: Array) -> list[Array]:
-    return painting.noise_of(jax.vmap(jax.random.key)(seeds))
+def _noise_of_seed(layers: int, seed: Array) -> list[Array]:
+    return random_noise(jax.random.key(seed), layers)
 
 
 @functools.partial(jax.jit, static_argnums=(0, 1))

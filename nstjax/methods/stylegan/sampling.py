@@ -5,8 +5,12 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from nstjax.losses.lpips import SMALLEST_SIDE
 from nstjax.methods.stylegan.model import Painting
+from nstjax.ops import resample
 from nstjax.train.plan import Tree
+
+LARGEST_VIEW = 256
 
 
 def example_keys(seed: Array, numbers: Array, uses: int) -> Array:
@@ -33,3 +37,12 @@ def sample(
     source = (order[:, : mixed - 1, None] <= np.arange(layers)).sum(1)
     ws = jnp.take_along_axis(w, source[..., None], 1)
     return z[:, 0], w[:, 0], painting(variables, ws, painting.noise_of(for_noise)).clip(0, 1)
+
+
+def viewed(images: Array) -> Array:
+    """As LPIPS and the classifiers see them: averaged down to 256 px, or repeated up to 16."""
+    while images.shape[1] > LARGEST_VIEW:
+        images = resample.average_pool(images)
+    while images.shape[1] < SMALLEST_SIDE:
+        images = resample.repeat2x(images)
+    return images

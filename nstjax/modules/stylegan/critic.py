@@ -28,7 +28,7 @@ class Critic(nn.Module):
 
     @nn.compact
     def __call__(self, images: Array, fade: Array | None = None, kinds: int = 1) -> Array:
-        """Scores, [batch, outputs]. Images of several `kinds` alternate, and never share a group."""
+        """Scores, [batch, outputs]. Images of several `kinds` alternate, and share no group."""
         shape, size = self.shape, images.shape[1]
         layer = nn.remat(Layer) if self.remat else Layer
 

@@ -6,6 +6,7 @@ from typing import Any
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array, lax
 
 from nstjax.modules.stylegan.layers import (
@@ -146,6 +147,8 @@ def side_of(layer: int) -> int:
 
 
 def random_noise(key: Array, layers: int) -> list[Array]:
-    """One picture's maps. A layer's does not depend on how many layers there are."""
-    sides = enumerate(map(side_of, range(layers)))
-    return [jax.random.normal(jax.random.fold_in(key, n), (side, side)) for n, side in sides]
+    """One picture's maps, from a single draw, as each draw is slow to compile."""
+    sides = np.array([side_of(layer) for layer in range(layers)])
+    ends = np.cumsum(sides**2)
+    parts = jnp.split(jax.random.normal(key, (ends[-1],)), ends[:-1])
+    return [part.reshape(side, side) for part, side in zip(parts, sides, strict=True)]
