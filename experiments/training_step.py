@@ -13,13 +13,17 @@ from nstjax.train.step import Examples, init_state
 
 
 def training_step(
-    plan: Plan, options: TrainOptions, images: np.ndarray, styles: np.ndarray | None = None
+    plan: Plan,
+    options: TrainOptions,
+    images: np.ndarray,
+    styles: np.ndarray | None = None,
+    like_step: int = 0,
 ) -> Callable[[], float]:
-    """Each call of the result makes one step, and gives its loss."""
+    """Each call of the result makes one step with the phases of that one, and gives its loss."""
     layout, numbers = Layout(jax.devices()[:1], options), np.arange(len(images), dtype="uint32")
     constants = layout.put_copies(plan.constants)
     state = layout.put_copies(jax.jit(lambda c: init_state(plan, c, jax.random.key(0)))(constants))
-    step = compile_step(plan, plan.phases_at(0), layout, layout.of_state(state), 1)
+    step = compile_step(plan, plan.phases_at(like_step), layout, layout.of_state(state), 1)
     paintings = None if styles is None else Paintings(np.uint8(np.rint(styles * 255)), numbers)
     examples = Examples(np.uint8(np.rint(images * 255)), numbers, paintings)
 

@@ -37,7 +37,7 @@ Scores = dict[str, dict[str, Any]]
 
 _log = logging.getLogger(__name__)
 _PAPERS_SAMPLES = {"fid": 50_000, "path-length": 100_000, "separability": 200_000}
-_SAMPLES_FOR_DIRECTIONS = 20_000
+_SAMPLES_FOR_DIRECTIONS, _SAMPLES_FOR_EACH_DIMENSION = 20_000, 20
 
 
 def evaluate(
@@ -168,6 +168,10 @@ def _separabilities(
 ) -> Scores:
     count = options.samples or _PAPERS_SAMPLES["separability"]
     verdicts, protocol = _verdicts(model, labels, spread, options, count, progress)
+    if count < (enough := _SAMPLES_FOR_EACH_DIMENSION * model.design.latent):
+        warnings.warn(
+            f"separability: with under {enough} samples a plane fits any labels", stacklevel=3
+        )
     scores = {}
     for of_each_side, suffix in ((False, ""), (True, ", by side")):
         for space, points in (("z", verdicts.z), ("w", verdicts.w)):

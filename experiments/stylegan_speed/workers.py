@@ -1,0 +1,76 @@
+"""The sides of the benchmark. PyTorch's import nothing of nstjax, so can run elsewhere."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+
+from experiments.sides import Side, pytorch_call, pytorch_layout, serve
+
+
+def _under(path: Path, prefix: str) -> dict[str, np.ndarray]:
+    arrays = safetensors.numpy.load_file(path).items()
+    return {name.removeprefix(prefix): x for name, x in arrays if name.startswith(prefix)}
+
+
+class TorchSide(Side):
+    def __init__(self, folder: Path, task: str, name: str) -> None:
+        from experiments.stylegan_speed import pytorch_stylegan
+
+        super().__init__(folder, task, name)
+        self.peer, self.model = pytorch_stylegan, folder / "model.safetensors"
+        self.fused_from = json.loads((folder / "settings.json").read_text())["fused_from"]
+        self.generator = self.peer.Generator(_under(self.model, "params/"), self.fused_from)
+
+
+class TorchInference(TorchSide):
+    def start(self, z: np.ndarray) -> Any:
+        import torch
+
+        maps = _under(self.model, "noise/")
+        noise = [torch.tensor(maps[f"layer{n}"])[None, None] for n in range(len(maps))]
+        return pytorch_call(self, self.generator.freeze(), torch.tensor(z), *noise)
+
+    def as_array(self, result: Any) -> np.ndarray:
+        return (result.permute(0, 2, 3, 1).numpy() / 2 + 0.5).clip(0, 1)
+
+
+class TorchTraining(TorchSide):
+    def start(self, images: np.ndarray) -> Any:
+        critic = self.peer.Critic(_under(self.folder / "critic.safetensors", ""), self.fused_from)
+        trainer = self.peer.Trainer(self.generator, critic, pytorch_layout(self.name))
+        return lambda: trainer.step(images, r1=self.task == "penalised")
+
+
+class NstjaxInference(Side):
+    def start(self, z: np.ndarray) -> Any:
+        import nstjax
+
+        model = nstjax.load(self.folder / "model.safetensors")
+        return lambda: model(range(len(z)), truncation=1.0)
+
+
+class NstjaxTraining(Side):
+    def start(self, images: np.ndarray) -> Any:
+        import nstjax
+        from experiments.training_step import training_step
+        from nstjax.runtime.memory import reuse_freed_memory
+
+        reuse_freed_memory()  # As the command does.
+        plan, options = nstjax.make_plan(
+            "stylegan", preset="paper", weights=self.folder, batch=len(images)
+        )
+        return training_step(plan, options, images, like_step=int(self.task != "penalised"))
+
+
+if __name__ == "__main__":
+    folder, task, name = sys.argv[1:]
+    ours, theirs = (
+        (NstjaxInference, TorchInference)
+        if task == "inference"
+        else (NstjaxTraining, TorchTraining)
+    )
+    serve((ours if name == "nstjax" else theirs)(Path(folder), task, name))
