@@ -36,6 +36,7 @@ def seeded(size: int) -> GanModel:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sizes", nargs="*", type=int, default=[256, 1024])
+    parser.add_argument("--seeds", type=int, default=1, help="pictures in a call")
     parser.add_argument("--training", nargs="*", default=["training", "penalised"])
     parser.add_argument("--batch", type=int, default=8, help="of a training step")
     parser.add_argument(
@@ -56,7 +57,7 @@ def main() -> None:
 
         for size in arguments.sizes:
             nstjax.save(model := seeded(size), folder / "model.safetensors", overwrite=True)
-            run("inference", arguments.peers, f"{size} px", model.latents([0]))
+            run("inference", arguments.peers, f"{size} px", model.latents(range(arguments.seeds)))
         if arguments.training:
             nstjax.save(seeded(64), folder / "model.safetensors", overwrite=True)
             plan, _ = nstjax.make_plan("stylegan", preset="paper", size=64)

@@ -23,6 +23,8 @@ from nstjax.runtime.overlap import behind
 
 _log = logging.getLogger(__name__)
 
+_BATCHES_IN_MEMORY = 8
+
 
 def generate(
     seeds: Any = None,
@@ -90,7 +92,7 @@ class _Job:
         tasks = [(Output(folder / name, self._overwrite), n) for name, n in indices.items()]
         for output, _ in tasks[:1] + [task for task in tasks if task[0].path.exists()]:
             output.check(self._inputs)
-        step = cast.model.at_once
+        step = _BATCHES_IN_MEMORY * cast.model.at_once
         with (
             progress_bar(len(tasks), self._progress) as advance,
             behind(Output.write, step) as save,

@@ -42,16 +42,31 @@ class Conv(nn.Module):
 
     @nn.compact
     def __call__(self, x: Array, tuned: bool = True) -> Array:
-        shape = (self.side, self.side, x.shape[-1], self.features)
+        kernel = self._kernel(x.shape[-1])
+        bias = (
+            self.param("bias", nn.initializers.zeros, (self.features,)) if self.use_bias else None
+        )
+        return self._convolved(x, kernel, bias, tuned)
+
+    @nn.nowrap
+    def prepare(self, kernel: Array) -> Array | None:
+        return prepare_kernel(kernel, **self.geometry)
+
+    @nn.nowrap
+    def _kernel(self, inputs: int) -> Array:
+        return self.param("kernel", self.kernel_init, (self.side, self.side, inputs, self.features))
+
+    @nn.nowrap
+    def _convolved(self, x: Array, kernel: Array, bias: Array | None, tuned: bool) -> Array:
         prepared: Array | None = self.get_variable("prepared", "kernel")
-        large = math.prod(x.shape[:-1]) * math.prod(shape) > _FEW_PRODUCTS
+        large = math.prod(x.shape[:-1]) * kernel.size > _FEW_PRODUCTS
         margin = 1 if self.transposed else (self.side - 1) // 2
         # Reflecting a doubled map repeats the edge of the original.
         padding = "edge" if self.upsample and self.padding == "reflect" else self.padding
         return convolve(
             frame.mended(x, margin, padding),
-            self.param("kernel", self.kernel_init, shape),
-            self.param("bias", nn.initializers.zeros, shape[-1:]) if self.use_bias else None,
+            kernel,
+            bias,
             **self.geometry,
             relu=self.relu,
             pool=self.pool,
@@ -84,15 +99,15 @@ def freeze(variables: Variables, use: Callable[[Variables], Any]) -> Variables:
 
     Redo it if `params` change.
     """
-    geometries = {}
+    convs = {}
 
     def note(conv: Conv) -> dict:
         if conv.path:  # Else it is `convolve_by`.
-            geometries[(*conv.path, "kernel")] = conv.geometry
+            convs[(*conv.path, "kernel")] = conv
         return {"tuned": False}
 
     with _on_each_conv(note):
         jax.eval_shape(use, variables)
     params = traverse_util.flatten_dict(variables["params"])
-    prepared = {path: prepare_kernel(params[path], **fields) for path, fields in geometries.items()}
+    prepared = {path: conv.prepare(params[path]) for path, conv in convs.items()}
     return {**variables, "prepared": traverse_util.unflatten_dict(prepared)}

@@ -60,10 +60,15 @@ def cell_weights(weights: Array, features: Array) -> Array:
 @jax.custom_vjp
 def blur(x: Array) -> Array:
     """By [1, 2, 1] / 4 along both sides, with zeros all around."""
-    rows = jnp.pad(x, ((0, 0), (1, 1), (0, 0), (0, 0)))
-    x = lax.optimization_barrier(rows[:, :-2] + 2 * rows[:, 1:-1] + rows[:, 2:])
-    columns = jnp.pad(x, ((0, 0), (0, 0), (1, 1), (0, 0)))
-    return (columns[:, :, :-2] + 2 * columns[:, :, 1:-1] + columns[:, :, 2:]) / 16
+    return blur_along(lax.optimization_barrier(blur_along(x, 1)), 2)
+
+
+def blur_along(x: Array, axis: int) -> Array:
+    padded = jnp.pad(x, [(int(n == axis),) * 2 for n in range(x.ndim)])
+    before, centre, after = (
+        lax.slice_in_dim(padded, n, n + x.shape[axis], 1, axis) for n in range(3)
+    )
+    return (before + 2 * centre + after) / 4
 
 
 blur.defvjp(lambda x: (blur(x), None), lambda _, cotangent: (blur(cotangent),))

@@ -2,7 +2,7 @@
 
 import collections
 import contextlib
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
@@ -18,6 +18,19 @@ def ahead(items: Generator[Item, None, None], depth: int) -> Generator[Item, Non
         while (item := coming.popleft().result()) is not _END:
             coming.append(worker.submit(next, items, _END))
             yield item
+
+
+def in_pairs(work: Callable[[Any], Item], jobs: Sequence[Any]) -> Iterator[Item]:
+    """The results in order, with two jobs under way at a time."""
+    if len(jobs) == 1:
+        yield work(jobs[0])
+        return
+    with _worker(2) as workers:
+        coming = collections.deque(workers.submit(work, job) for job in jobs[:2])
+        for job in jobs[2:]:
+            coming.append(workers.submit(work, job))
+            yield coming.popleft().result()
+        yield from (future.result() for future in coming)
 
 
 @contextlib.contextmanager
@@ -37,8 +50,8 @@ def behind(consume: Callable[..., None], depth: int) -> Iterator[Callable[..., N
 
 
 @contextlib.contextmanager
-def _worker() -> Iterator[ThreadPoolExecutor]:
-    worker = ThreadPoolExecutor(1)
+def _worker(threads: int = 1) -> Iterator[ThreadPoolExecutor]:
+    worker = ThreadPoolExecutor(threads)
     try:
         yield worker
     finally:

@@ -18,6 +18,8 @@ from nstjax.methods.trainable import Trained
 from nstjax.modules import freeze, untuned
 from nstjax.modules.stylegan import StyleGenerator
 from nstjax.modules.stylegan.generator import Noise, random_noise
+from nstjax.runtime.devices import current_device
+from nstjax.runtime.overlap import in_pairs
 from nstjax.train.plan import Tree
 
 TRUNCATION = 0.7
@@ -183,11 +185,17 @@ class GanModel(Trained):
         """A few pictures at a time. Short batches are padded, so none depends on its neighbours."""
         ws, maps = np.asarray(self.spread(w)), self._maps(noise)
         variables = self.frozen if tuned else {"params": self.params}
-        for start in range(0, len(ws), self.at_once):
+        precision, device = jax.default_matmul_precision.value, current_device()
+
+        def paint(start: int) -> np.ndarray:
             rows = np.arange(start, start + self.at_once).clip(max=len(ws) - 1)
             own = [one[rows] if one is not None and one.ndim == 3 else one for one in maps]
-            images = _paint(self.painting, tuned, variables, ws[rows], own)
-            yield np.asarray(images)[: len(ws) - start]
+            with jax.default_matmul_precision(precision), jax.default_device(device):
+                images = _paint(self.painting, tuned, variables, ws[rows], own)
+            return np.asarray(images)[: len(ws) - start]
+
+        # The small steps of one batch leave much of a second core idle.
+        return in_pairs(paint, range(0, len(ws), self.at_once))
 
     @property
     def at_once(self) -> int:

@@ -48,7 +48,7 @@ def search(
     target = target.mean(-1, keepdims=True).repeat(3, -1) if model.design.grey else target
     w = model.map(np.random.default_rng(0).standard_normal((2000, model.design.latent), np.float32))
     task = _Search(
-        model.frozen,
+        {"params": model.params},  # The frozen path is for the forward pass alone.
         lpips,
         _features(lpips, target[None]),
         jnp.asarray(target[None]),

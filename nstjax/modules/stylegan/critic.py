@@ -4,7 +4,16 @@ import flax.linen as nn
 import jax.numpy as jnp
 from jax import Array
 
-from nstjax.modules.stylegan.layers import EPSILON, Dense, Shape, blend, equalised_conv, leaky
+from nstjax.modules.conv import Conv
+from nstjax.modules.stylegan.layers import (
+    EPSILON,
+    UNIT_KERNEL,
+    Dense,
+    Shape,
+    blend,
+    conv_scale,
+    leaky,
+)
 from nstjax.ops import resample
 
 
@@ -16,7 +25,8 @@ class Layer(nn.Module):
     @nn.compact
     def __call__(self, x: Array) -> Array:
         x = resample.blur(x) if self.blur else x
-        x = equalised_conv(x, self.features, "conv", downsample=self.halves)
+        conv = Conv(self.features, downsample=self.halves, name="conv", **UNIT_KERNEL)
+        x = conv(x) * conv_scale(x.shape[-1])
         return leaky(x + self.param("bias", nn.initializers.zeros, (self.features,)))
 
 

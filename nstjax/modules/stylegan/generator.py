@@ -12,16 +12,20 @@ from jax import Array, lax
 from nstjax.modules.stylegan.layers import (
     BEFORE_RELU,
     EPSILON,
+    UNIT_KERNEL,
     Dense,
     Shape,
     blend,
-    equalised_conv,
+    conv_scale,
     leaky,
     pixel_norm,
 )
+from nstjax.modules.stylegan.styled_conv import StyledConv
 from nstjax.ops import norm, resample
+from nstjax.ops.conv.styled import Ending, Styled
 
 _SAMPLES_OF_THE_MEAN = 10_000
+_FUSED_FROM = 16, 64  # The input's side, of a plain layer and of one that doubles.
 
 Noise = Sequence[Array | None]
 """For each layer a map, [side, side] or [batch, side, side], or None."""
@@ -48,21 +52,23 @@ class Layer(nn.Module):
     noise: bool
 
     @nn.compact
-    def __call__(self, x: Array, w: Array, noise: Array | None) -> Array:
+    def __call__(self, x: Array | Styled, w: Array, noise: Array | None) -> Array | Styled:
         channels, zeros = self.shape.channels(side_of(self.index)), nn.initializers.zeros
-        x = self._convolved(x, channels) if self.index else self._first(w, channels)
+        ending = Ending(1.0, self.param("bias", zeros, (channels,)))
         if self.noise and noise is not None:
-            x = x + noise[..., None] * self.param("noise", zeros, (channels,))
-        x = leaky(x + self.param("bias", zeros, (channels,)))
+            strength = self.param("noise", zeros, (channels,))
+            ending = ending._replace(noise=noise.reshape(-1, *noise.shape[-2:]), strength=strength)
+        if self.index:
+            y = self._convolved(x, channels, ending)
+        else:
+            y = ending.applied(self._first(w, channels), ending.noise)
         if not self.adain:
-            return pixel_norm(x)
+            return pixel_norm(y)
         scale, shift = jnp.split(Dense(2 * channels, gain=1, name="style")(w), 2, -1)
-        mean, variance = norm.mean_variance(x)
+        mean, variance = norm.mean_variance(y)
         gain = (1 + scale) * lax.rsqrt(variance + EPSILON)
-        # Centred first: with so small an epsilon, a flat channel's gain is 10,000.
-        return (x - lax.optimization_barrier(mean)[:, None, None]) * gain[:, None, None] + shift[
-            :, None, None
-        ]
+        # With a mean of its own, the variance's difference has one use, and is not stored.
+        return Styled(y, lax.optimization_barrier(mean), gain, shift)
 
     def _first(self, w: Array, channels: int) -> Array:
         if self.constant:
@@ -71,10 +77,17 @@ class Layer(nn.Module):
         dense = Dense(16 * channels, gain=BEFORE_RELU / 4, use_bias=False, name="dense")
         return dense(w).reshape(-1, 4, 4, channels)
 
-    def _convolved(self, x: Array, channels: int) -> Array:
-        doubles = self.index % 2 == 0
-        x = equalised_conv(x, channels, "conv", upsample=doubles)
-        return resample.blur(x) if doubles and self.shape.blur else x
+    def _convolved(self, x: Array | Styled, channels: int, ending: Ending) -> Array:
+        doubles, side = self.index % 2 == 0, side_of(self.index - 1)
+        conv = StyledConv(
+            channels,
+            upsample=doubles,
+            blur=doubles and self.shape.blur,
+            fused=self.adain and side >= _FUSED_FROM[doubles],
+            name="conv",
+            **UNIT_KERNEL,
+        )
+        return conv(x, ending._replace(scale=conv_scale(self.shape.channels(side))))
 
 
 class Synthesis(nn.Module):

@@ -7,10 +7,11 @@ import flax.linen as nn
 import jax.numpy as jnp
 from jax import Array, lax
 
-from nstjax.modules.conv import Conv
+from nstjax.ops.conv.styled import SLOPE, Styled
 
 EPSILON = 1e-8
 BEFORE_RELU = math.sqrt(2)
+UNIT_KERNEL: dict[str, Any] = {"kernel_init": nn.initializers.normal(1.0), "use_bias": False}
 _NARROWEST = 8
 
 
@@ -40,26 +41,32 @@ class Dense(nn.Module):
     use_bias: bool = True
 
     @nn.compact
-    def __call__(self, x: Array) -> Array:
-        inputs = x.shape[-1]
+    def __call__(self, x: Array | Styled) -> Array:
+        inputs = (x.map if isinstance(x, Styled) else x).shape[-1]
         kernel = self.param(
             "kernel", nn.initializers.normal(1 / self.rate), (inputs, self.features)
         )
-        y = (x @ kernel) * (self.gain * self.rate / math.sqrt(inputs))
+        y = _product(x, kernel) * (self.gain * self.rate / math.sqrt(inputs))
         if not self.use_bias:
             return y
         return y + self.param("bias", nn.initializers.zeros, (self.features,)) * self.rate
 
 
-def equalised_conv(x: Array, features: int, name: str, **geometry: Any) -> Array:
-    """3x3, with no bias. The scale goes on the result, where it costs no pass of its own."""
-    unit = nn.initializers.normal(1.0)
-    conv = Conv(features, use_bias=False, kernel_init=unit, name=name, **geometry)
-    return conv(x) * (BEFORE_RELU / math.sqrt(9 * x.shape[-1]))
+def _product(x: Array | Styled, kernel: Array) -> Array:
+    """An AdaIN goes into the kernel, which saves a pass over the map."""
+    if not isinstance(x, Styled):
+        return x @ kernel
+    y = jnp.einsum("bhwc,bck->bhwk", x.map, x.gain[..., None] * kernel, precision="highest")
+    return y + jnp.matmul(x.shift - x.mean * x.gain, kernel, precision="highest")[:, None, None]
+
+
+def conv_scale(inputs: int) -> float:
+    """It goes on the result, where it costs no pass of its own."""
+    return BEFORE_RELU / math.sqrt(9 * inputs)
 
 
 def leaky(x: Array) -> Array:
-    return nn.leaky_relu(x, 0.2)
+    return nn.leaky_relu(x, SLOPE)
 
 
 def pixel_norm(x: Array) -> Array:

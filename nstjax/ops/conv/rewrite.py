@@ -8,6 +8,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
+from jax.typing import ArrayLike
 
 from nstjax.ops import resample
 from nstjax.ops.conv.border import Border
@@ -19,6 +20,14 @@ def absorb_upsampling(kernel: Array) -> Array:
     """The kernel whose four groups of outputs are the four phases of upsampling, then `kernel`."""
     phase, tap = np.ogrid[:2, :3]
     return _regroup(kernel, (phase + tap + 1) // 2, block=1)
+
+
+def absorb_blurred_upsampling(kernel: Array) -> Array:
+    """The same with `resample.blur` after it. The outermost pixels come out wrong."""
+    phase, tap = np.ogrid[:2, :3]
+    shares = enumerate((0.25, 0.5, 0.25))
+    reads = sum(share * _one_hot((phase + tap + spot) // 2, 1) for spot, share in shares)
+    return _gathered(kernel, reads)
 
 
 def untranspose(kernel: Array) -> Array:
@@ -98,6 +107,13 @@ _to_blocks.defvjp(lambda x, *rest: (_to_blocks(x, *rest), x), _to_blocks_backwar
 
 def _regroup(kernel: Array, source: np.ndarray, block: int) -> Array:
     """`source[phase, tap]` is the pixel, of three blocks' worth, that a tap reads; -1 is none."""
-    reads = np.float32(source[..., None] == np.arange(3 * block)).reshape(*source.shape, 3, block)
+    return _gathered(kernel, _one_hot(source, block))
+
+
+def _one_hot(source: np.ndarray, block: int) -> np.ndarray:
+    return np.float32(source[..., None] == np.arange(3 * block)).reshape(*source.shape, 3, block)
+
+
+def _gathered(kernel: Array, reads: ArrayLike) -> Array:
     grouped = jnp.einsum("puyi,qvxj,uvck->yxijcpqk", reads, reads, kernel)
     return einops.rearrange(grouped, "y x i j c p q k -> y x (i j c) (p q k)")
