@@ -3,6 +3,7 @@ import re
 import pytest
 
 from nstjax.methods import METHODS
+from nstjax.methods.stylegan import controls
 from nstjax.options import flag
 from tests.support import ROOT
 
@@ -19,9 +20,20 @@ def test_the_python_examples_run(monkeypatch):
 
 def test_every_option_is_documented():
     for method in METHODS.values():
+        if not method.painter:
+            continue
         own = "any-style" if method.family == "any style" else "networks"
         pages = (own, "training") if method.trainable else (method.name,)
         text = "".join((ROOT / "docs" / f"{page}.md").read_text() for page in pages)
         options = [*method.presets["default"]]
         options += method.training().preset("compact") if method.trainable else []
         assert not [name for name, _ in options if f"`{flag(name)}" not in text]
+
+
+def test_every_option_of_stylegan_is_documented():
+    pages = ("stylegan", "stylegan-training", "stylegan-metrics", "training")
+    text = "".join((ROOT / "docs" / f"{page}.md").read_text() for page in pages)
+    kinds = controls.GenerateOptions, controls.ProjectOptions, controls.EvaluateOptions
+    names = [name for kind in kinds for name in kind.model_fields]
+    names += [name for name, _ in METHODS["stylegan"].training().preset("compact")]
+    assert not [name for name in names if f"`{flag(name)}" not in text]

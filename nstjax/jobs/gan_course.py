@@ -8,6 +8,7 @@ import jax
 import numpy as np
 from flax import traverse_util
 
+from nstjax.errors import InputError
 from nstjax.files.model import RUN_MODEL, read_header, write_tensors
 from nstjax.files.tensors import check_tensors, read_tensors
 from nstjax.jobs.course import Course
@@ -22,7 +23,6 @@ from nstjax.metrics.distances import Features, frechet_distance
 from nstjax.train.loop import Trainer
 from nstjax.train.plan import Groups, Tree
 from nstjax.train.run_folder import BEST_MODEL, CRITIC_FILE
-from nstjax.train.sources import open_source
 from nstjax.train.spread import Spread
 
 _SHEET_SIDE, _MOST_ACROSS = 2048, 8
@@ -35,7 +35,9 @@ class GanCourse(Course):
         self._start = _starting_model(request)
         self._lesson = gan_lesson(request, self._start)
         self._judge = Judge(options, Spread(trainer.layout.devices, options.size))
-        self._reals: Any = open_source(options.held_out) if options.held_out else request.source
+        self._reals: Any = request.judged or request.source
+        if self._reals.length < 2:
+            raise InputError(f"{self._reals.name}: a generator needs at least two pictures")
         self._scores: dict[int, Any] = {}
         if (
             latest := trainer.folder / RUN_MODEL

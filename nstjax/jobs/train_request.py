@@ -1,6 +1,7 @@
 """Checks what `nstjax train` was asked for, and reads its inputs, before any heavy work."""
 
 import dataclasses
+import functools
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -36,6 +37,10 @@ class Request:
     paintings: PictureSource | None = None
     painting_names: tuple[str, ...] = ()
 
+    @functools.cached_property
+    def judged(self) -> PictureSource | None:
+        return self.options.held_out and open_source(self.options.held_out)
+
     def sampler(self) -> Sampler:
         options = self.options
         if not self.paintings:
@@ -52,23 +57,23 @@ class Request:
             for name, value in self.options
             if isinstance(value, Path) and name != "held_out"
         }
-        source, paintings = (
-            one and {"pictures": one.length, "listing": one.digest}
-            for one in (self.source, self.paintings)
-        )
         return {
             "method": self.method,
-            "content": source,
-            "style": paintings or [style.model_dump() for style in self.styles],
+            "content": _listing(self.source),
+            "style": _listing(self.paintings) or [style.model_dump() for style in self.styles],
             **self.options.model_dump(mode="json", exclude={"held_out"}),
             **files,
+            **(
+                {"held_out": _listing(self.judged)}
+                if "held_out" not in self.options.RESUMABLE
+                else {}
+            ),
         }
 
     def review_photos(self, sampler: Sampler) -> np.ndarray:
         """The first held-out photos, or else the first examples."""
         side = min(_REVIEW_SIDE, 8 * (3 * self.options.size // 8))
-        if self.options.held_out:
-            source = open_source(self.options.held_out)
+        if source := self.judged:
             count = min(source.length, _MOST_REVIEWED)
             photos = [square(source.read(index, side), side) for index in range(count)]
         else:
@@ -126,6 +131,10 @@ def read_request(
         canvases,
         photos,
     )
+
+
+def _listing(source: PictureSource | None) -> dict[str, Any] | None:
+    return {"pictures": source.length, "listing": source.digest} if source else None
 
 
 def _with_design_of(

@@ -39,7 +39,9 @@ TABLE = {
     "linear": ("linear", 1, {"train_decoder": False, "decoder_steps": 2}),
     "mccnet": ("mccnet", 1, {"roughness_weight": 1, "standard_content": True}),
 }
-NETWORKS = [name for name, method in METHODS.items() if method.trainable]
+TRAINABLE = [name for name, method in METHODS.items() if method.trainable]
+# Those that paint a photo. tests/stylegan trains the one that does not.
+NETWORKS = [name for name in TRAINABLE if METHODS[name].painter]
 ANY_STYLE = [name for name, method in METHODS.items() if method.family == "any style"]
 CONTENTS = np.stack([picture(n, 37, 50) for n in (30, 31)]) / np.float32(255)
 
@@ -134,11 +136,11 @@ def test_parameter_counts_are_the_authors(method, preset, styles, design, count)
     assert sum(map(np.prod, own)) == count
 
 
-@pytest.mark.parametrize("method", NETWORKS)
+@pytest.mark.parametrize("method", TRAINABLE)
 def test_every_method_has_the_three_presets(method):
     assert set(METHODS[method].training().presets) >= {"paper", "compact", "tiny"}
 
 
-@pytest.mark.parametrize("method", NETWORKS)
+@pytest.mark.parametrize("method", TRAINABLE)
 def test_every_option_is_a_flag_of_its_own(method):
     assert parse(["train", method, "--run", "run", "--seed", "3"])["seed"] == "3"

@@ -22,6 +22,7 @@ def reference(
     relu=False,
     pool=False,
     transposed=False,
+    downsample=False,
 ):
     if transposed:  # Each pixel stamps the kernel onto the result.
         (batch, height, width, _), side = x.shape, len(kernel)
@@ -37,6 +38,8 @@ def reference(
         x = jnp.pad(x, ((0, 0), margin, margin, (0, 0)), mode)
     y = lax.conv(x.transpose(0, 3, 1, 2), kernel.transpose(3, 2, 0, 1), (stride, stride), "VALID")
     y = y.transpose(0, 2, 3, 1) + bias
+    if downsample:
+        y = (y[:, ::2, ::2] + y[:, 1::2, ::2] + y[:, ::2, 1::2] + y[:, 1::2, 1::2]) / 4
     if relu:
         y = jax.nn.relu(y)
     if pool:
@@ -95,6 +98,8 @@ CASES = {
     "wide": ((1, 7, 5, 300), 3, 260, {}),
     "one pixel": ((1, 1, 1, 8), 3, 8, {}),
     "upsampled": ((1, 7, 9, 8), 3, 5, {"upsample": True, "padding": "reflect", "relu": True}),
+    "upsampled by taps": ((2, 5, 6, 8), 3, 5, {"upsample": True}),
+    "downsampled": ((2, 6, 8, 8), 3, 5, {"downsample": True}),
     "9x9": ((1, 19, 22, 3), 9, 8, {"padding": "reflect"}),
     "strided": ((2, 13, 16, 8), 3, 8, {"stride": 2, "relu": True}),
     "strided strips": ((1, 83, 90, 64), 3, 8, {"stride": 2, "padding": "reflect"}),
@@ -191,3 +196,16 @@ def test_the_accelerator_branch_transposes_alike(side):
 def test_mismatched_channels_are_refused():
     with pytest.raises(ValueError, match="cannot convolve"):
         convolve(np.zeros((1, 8, 8, 4)), np.zeros((3, 3, 5, 8)))
+
+
+@pytest.mark.parametrize("change", ["upsample", "downsample"])
+def test_the_accelerator_branch_doubles_and_halves_alike(change):
+    args = arrays((1, 4, 6, 8), 3, 4)
+    found = dispatch.by_xla(dispatch.Layer(**{change: True}), *args)
+    assert_close(found, reference(*args, **{change: True}))
+
+
+def test_a_wide_doubling_is_prepared_as_taps():
+    x, kernel, bias = arrays((1, 2, 3, 512), 3, 256)
+    found = convolve(x, kernel, bias, upsample=True, prepared=prepare_kernel(kernel, upsample=True))
+    assert_close(found, reference(x, kernel, bias, upsample=True))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 import jax
 import jax.numpy as jnp
@@ -90,6 +90,10 @@ class ExtractorOptions(Options):
 class GanOptions(GanDesign, ExtractorOptions, TrainOptions):
     """The defaults are the `compact` recipe, where `COMPACT` does not say otherwise."""
 
+    # The best checkpoint is judged against the held-out pictures, so they may not change.
+    RESUMABLE: ClassVar = TrainOptions.RESUMABLE - {"held_out"}
+
+    held_out: Path | None = Field(default=None, description="real pictures for FID; else --content")
     loss: Literal["logistic", "wgan-gp"] = Field(
         default="logistic", description="non-saturating with R1, or Wasserstein with its penalty"
     )
@@ -161,6 +165,7 @@ TINY: dict[str, Any] = COMPACT | {
     "log_every": 1,
     "save_every": 10,
     "period": 32,
+    "penalty_every": 1,
     "augment": False,
     "extractor": "pixels",
     "score_samples": 64,
