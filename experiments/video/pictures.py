@@ -29,10 +29,10 @@ def main() -> None:
         Image.fromarray(
             np.hstack([gallery.cell(x / 255, SHOWN, []), gallery.cell(y, SHOWN, [style])])
         )
-        for x, y in list(results)[::3]
+        for x, y in list(results)[::4]
     ]
     path = ROOT / "docs/pictures/flower.webp"
-    first.save(path, save_all=True, append_images=rest, duration=80, loop=0, quality=60)
+    first.save(path, save_all=True, append_images=rest, duration=100, loop=0, quality=45)
 
     cells = []
     for photo, artist in PAIRS.items():

@@ -43,7 +43,7 @@ def load_inception(source: str | Path = "inception") -> InceptionWeights:
     network = Inception(of_2015=len(tensors.get("fc.bias", ())) == _CLASSES_OF_2015)
     blank = jnp.zeros((1, SMALLEST_SIDE, SMALLEST_SIDE, 3))
     layers = jax.eval_shape(network.init, jax.random.key(0), blank)["params"]
-    shapes = {}
+    shapes: dict[str, tuple[int, ...]] = {}
     for name, layer in layers.items():
         height, width, inputs, outputs = layer["kernel"].shape
         shapes[f"{name}.conv.weight"] = (outputs, inputs, height, width)

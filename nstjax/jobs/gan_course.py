@@ -35,7 +35,8 @@ class GanCourse(Course):
         self._start = _starting_model(request)
         self._lesson = gan_lesson(request, self._start)
         self._judge = Judge(options, Spread(trainer.layout.devices, options.size))
-        self._reals: Any = request.judged or request.source
+        assert request.source
+        self._reals = request.judged or request.source
         if self._reals.length < 2:
             raise InputError(f"{self._reals.name}: a generator needs at least two pictures")
         self._scores: dict[int, Any] = {}

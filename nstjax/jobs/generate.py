@@ -19,6 +19,7 @@ from nstjax.methods.base import VideoOptions
 from nstjax.methods.stylegan.cast import Cast
 from nstjax.methods.stylegan.controls import GenerateOptions, parse_seeds
 from nstjax.methods.stylegan.model import Latent
+from nstjax.picture import Picture
 from nstjax.runtime.overlap import behind
 
 _log = logging.getLogger(__name__)
@@ -51,9 +52,14 @@ def generate(
     path = Path(output)
     if path.is_dir() or not path.suffix:
         folder = made_folder(path)
-        return job.figure(folder / f"{chosen.figure}.png") if chosen.figure else job.each(folder)
-    moves = path.suffix.lower() in (*VIDEO_SUFFIXES, ".gif") or Numbered.of(path)
-    return job.film(path) if moves else job.figure(path)
+        if chosen.figure:
+            return job.figure(folder / f"{chosen.figure}.png")
+        job.each(folder)
+    elif path.suffix.lower() in (*VIDEO_SUFFIXES, ".gif") or Numbered.of(path):
+        job.film(path)
+    else:
+        return job.figure(path)
+    return None
 
 
 class _Job:
@@ -125,16 +131,17 @@ class _Job:
             raise InputError(f"{path}: --figure makes a picture, not a video")
         output = video_output(Output(path, self._overwrite), VideoOptions().crf)
         output.check(self._inputs)
-        frames = self.cast.frames()
         count, tick = len(self._sources) * options.frames, 1 / options.fps
-        clip = Clip(str(path), (), size, count, options.fps, tick, lambda _: (yield from ()))
+        timed = enumerate(self.cast.frames())
+        frames = ((Timing(n * tick, tick), Picture(frame, str(path))) for n, frame in timed)
+        clip = Clip(str(path), (), size, count, options.fps, tick, lambda _: frames)
         with (
             output.writing(clip, size, self._recipe(self._sources, options.seeds)) as write,
             progress_bar(count, self._progress) as advance,
             behind(write, 4) as save,
         ):
-            for index, frame in enumerate(frames):
-                save(frame, Timing(index * tick, tick))
+            for timing, frame in frames:
+                save(frame.pixels, timing)
                 advance(1)
         _log.info("Saved %s", output.path)
 

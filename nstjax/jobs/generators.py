@@ -49,4 +49,4 @@ def load_latent(path: Path, model: GanModel) -> Latent:
     shapes = {f"noise{index}": one.shape for index, one in enumerate(noise)}
     shape = (model.layers, model.design.latent)[space == "w" :]
     check_tensors(tensors, shapes | {space: shape}, f"{path}: does not fit")
-    return Latent(np.float32(tensors[space]), [np.float32(tensors[name]) for name in shapes])  # type: ignore[arg-type, misc]
+    return Latent(tensors[space], [tensors[name] for name in shapes])

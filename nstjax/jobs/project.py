@@ -64,8 +64,8 @@ def project(
     else:
         save_latent(latent, model, stored := free_name(stored, overwrite))
         _log.info("Saved %s", stored)
-        drawn = {"output": free_name(shown.path, overwrite), "overwrite": overwrite}
-        image = generate(latents=stored, weights=model_file or model, **drawn)  # type: ignore[arg-type, assignment]
+        drawn: Any = {"output": free_name(shown.path, overwrite), "overwrite": overwrite}
+        image = generate(latents=stored, weights=model_file or model, **drawn)
     if done < chosen.steps:
         raise Interrupted([image])
     return Projection(latent, image)

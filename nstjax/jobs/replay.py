@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -60,7 +61,7 @@ def replay(
 
         weights = locate("model", recipe.files.get("weights"))
         latents = [locate("latent", stored) for stored in recipe.styles]  # type: ignore[arg-type]
-        saving = {"output": output, "overwrite": overwrite, "progress": progress}
+        saving: dict[str, Any] = {"output": output, "overwrite": overwrite, "progress": progress}
         return generate(weights=weights, latents=latents, **saving, **recipe.options)
     options = method.configure(DEFAULT_PRESET, recipe.options | files)
     target = Output(Path(output), overwrite).at_most(recipe.bit_depth) if output else None

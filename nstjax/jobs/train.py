@@ -70,8 +70,9 @@ def make_plan(
 
     request = read_request(method, preset, options, content, style, None)
     if isinstance(request.options, GanDesign):
-        return request.trainable.plan(gan_lesson(request)), request.options
-    lesson = painter_lesson(request, request.sampler(), refuse)
+        lesson: Any = gan_lesson(request)
+    else:
+        lesson = painter_lesson(request, request.sampler(), refuse)
     return request.trainable.plan(lesson), request.options
 
 

@@ -8,9 +8,9 @@ from nstjax.methods.feedforward.lesson import (
     GENERATOR,
     Constants,
     Lesson,
-    Trainable,
     variables_of,
 )
+from nstjax.methods.trainable import Trainable
 from nstjax.modules.generator import Generator
 from nstjax.modules.msgnet import MsgNet
 from nstjax.train.plan import Batch, Groups, Phase, Plan, Terms, Tree

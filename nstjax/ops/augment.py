@@ -10,7 +10,7 @@ from jax import Array
 from nstjax.ops.statistics import matmul
 
 _GREY = np.full((3, 3), 1 / 3, np.float32)  # Projects a colour on the axis of brightness.
-_AROUND_GREY = np.float32([[0, -1, 1], [1, 0, -1], [-1, 1, 0]]) / np.float32(3**0.5)
+_AROUND_GREY = np.array([[0, -1, 1], [1, 0, -1], [-1, 1, 0]], np.float32) / 3**0.5
 
 
 def augment(image: Array, key: Array, chance: Array) -> Array:

@@ -34,7 +34,7 @@ def in_pairs(work: Callable[[Any], Item], jobs: Sequence[Any]) -> Iterator[Item]
 
 
 @contextlib.contextmanager
-def behind(consume: Callable[..., None], depth: int) -> Iterator[Callable[..., None]]:
+def behind(consume: Callable[..., object], depth: int) -> Iterator[Callable[..., None]]:
     """Another thread makes the calls, up to `depth` later. Its errors are raised in this one."""
     waiting = collections.deque[Future]()
 

@@ -3,6 +3,7 @@
 import dataclasses
 import math
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import jax
 import numpy as np
@@ -81,7 +82,7 @@ def noise_ablation(subjects: Subjects) -> np.ndarray:
     every, fine = range(subjects.model.layers), scales(subjects.model.layers)["fine"]
     chosen = (every, (), fine, range(fine.start))
     # Zeros, where None would compile a program for each column.
-    noises = ([x * (n in layers) for n, x in enumerate(subjects.noise)] for layers in chosen)  # type: ignore[operator]
+    noises: Any = ([x * (n in layers) for n, x in enumerate(subjects.noise)] for layers in chosen)  # type: ignore[operator]
     return _columns([subjects.paint_with(noise) for noise in noises])
 
 
@@ -112,7 +113,7 @@ def editing(subjects: Subjects, attribute: str, amount: float) -> np.ndarray:
 
 def journey(stops: np.ndarray, frames: int, on_sphere: bool) -> Iterator[np.ndarray]:
     """The latents of each leg of a round trip, which slows down at every stop."""
-    t = np.float32(0.5 - 0.5 * np.cos(np.pi * np.arange(frames) / frames))
+    t: Any = 0.5 - 0.5 * np.cos(np.pi * np.arange(frames, dtype=np.float32) / frames)
     t = t.reshape(-1, *[1] * (stops.ndim - 1))
     for start, end in zip(stops, np.roll(stops, -1, 0), strict=True):
         yield np.asarray((slerp if on_sphere else lerp)(start, end, t))

@@ -73,7 +73,8 @@ class Judge:
 
     def _new_painter(self, painting: Painting, mixed: int) -> Callable:
         def paint(constants: Tree, numbers: Array) -> Array:
-            return _bytes(sample(painting, *constants, numbers, mixed)[2])
+            variables, seed = constants
+            return _bytes(sample(painting, variables, seed, numbers, mixed)[2])
 
         return self._spread.compiled(paint, self._spread.layout.by_example)
 

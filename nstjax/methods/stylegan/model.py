@@ -228,7 +228,9 @@ class GanModel(Trained):
 
 def as_seeds(seeds: Seeds) -> list[int]:
     listed = list(seeds) if isinstance(seeds, Iterable) else [seeds]
-    for seed in listed or [None]:
+    if not listed:
+        raise InputError("seeds: there are none")
+    for seed in listed:
         if not isinstance(seed, int | np.integer) or not 0 <= seed < 2**32:
             raise InputError(f"seeds: should be whole numbers from 0 to 2**32 - 1, not {seed!r}")
     return listed

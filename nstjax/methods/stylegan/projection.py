@@ -46,14 +46,16 @@ def search(
     """The steps so far and their result, every few steps. The target has the model's size."""
     painting, layers = model.painting, model.layers
     target = target.mean(-1, keepdims=True).repeat(3, -1) if model.design.grey else target
-    w = model.map(np.random.default_rng(0).standard_normal((2000, model.design.latent), np.float32))
+    drawn = model.map(
+        np.random.default_rng(0).standard_normal((2000, model.design.latent), np.float32)
+    )
     task = _Search(
         {"params": model.params},  # The frozen path is for the forward pass alone.
         lpips,
         _features(lpips, target[None]),
         jnp.asarray(target[None]),
         model.mean_w,
-        jnp.sqrt(jnp.square(w - model.mean_w).mean()),
+        jnp.sqrt(jnp.square(drawn - model.mean_w).mean()),
         model.fixed_noise,
         options.steps,
         options.pixel_weight,

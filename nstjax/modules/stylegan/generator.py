@@ -100,7 +100,8 @@ class Synthesis(nn.Module):
     @nn.compact
     def __call__(self, ws: Array, noise: Noise, size: int, fade: Array | float | None) -> Array:
         kind = nn.remat(Layer) if self.remat else Layer
-        x, images = ws, {}
+        x: Any = None
+        images = {}
         for index in range(layers_at(size)):
             layer = kind(
                 index, self.shape, self.adain, self.constant, self.noise, name=f"layer{index}"

@@ -19,7 +19,7 @@ class StyledConv(Conv):
     @nn.compact
     def __call__(self, x: Array | Styled, ending: Ending, tuned: bool = True) -> Array:  # type: ignore[override]
         kernel = self._kernel((x.map if isinstance(x, Styled) else x).shape[-1])
-        prepared = self.get_variable("prepared", "kernel")
+        prepared: Array | None = self.get_variable("prepared", "kernel")
         if self.fused and prepared is not None:
             return styled.convolve_styled(x, kernel, prepared, ending, self.upsample, self.blur)
         x = x.applied() if isinstance(x, Styled) else x

@@ -21,7 +21,7 @@ SLOPE = 0.2
 _NARROW = 128  # Up to so many channels in and out, strips of twice the usual size are faster.
 
 # How much of each of a line's first two and last two pixels a tap adds to the blurred end pixels.
-_FIRST_READS = np.float32([[0.25, 0.75, 0.5], [0, 0, 0.25], [0, 0, 0], [0, 0, 0]])
+_FIRST_READS = np.array([[1, 3, 2], [0, 0, 1], [0, 0, 0], [0, 0, 0]], np.float32) / 4
 _EDGE_READS = np.stack([_FIRST_READS, _FIRST_READS[::-1, ::-1]])
 
 
@@ -45,7 +45,7 @@ class Ending(NamedTuple):
     scale: float
     bias: Array
     noise: Array | None = None
-    strength: Array | None = None
+    strength: Array | float = 0.0
 
     def applied(self, y: Array, noise: Array | None) -> Array:
         y = y * self.scale + self.bias
