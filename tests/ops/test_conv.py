@@ -96,6 +96,7 @@ CASES = {
     "few inputs": ((3, 37, 83, 3), 3, 16, {"relu": True}),
     "few outputs": ((3, 37, 83, 16), 3, 3, {"padding": "reflect"}),
     "wide": ((1, 7, 5, 300), 3, 260, {}),
+    "wide, with few pixels": ((1, 2, 4, 512), 3, 256, {"relu": True}),
     "one pixel": ((1, 1, 1, 8), 3, 8, {}),
     "upsampled": ((1, 7, 9, 8), 3, 5, {"upsample": True, "padding": "reflect", "relu": True}),
     "upsampled by taps": ((2, 5, 6, 8), 3, 5, {"upsample": True}),
@@ -207,5 +208,6 @@ def test_the_accelerator_branch_doubles_and_halves_alike(change):
 
 def test_a_wide_doubling_is_prepared_as_taps():
     x, kernel, bias = arrays((1, 2, 3, 512), 3, 256)
-    found = convolve(x, kernel, bias, upsample=True, prepared=prepare_kernel(kernel, upsample=True))
-    assert_close(found, reference(x, kernel, bias, upsample=True))
+    options, prepared = {"upsample": True, "relu": True}, prepare_kernel(kernel, upsample=True)
+    found = convolve(x, kernel, bias, **options, prepared=prepared)
+    assert_close(found, reference(x, kernel, bias, **options))

@@ -54,6 +54,14 @@ class Painting(NamedTuple):
         with jax.default_matmul_precision("float32"):
             return self.network.apply(variables, z, method="map")
 
+    def freeze(self, params: Tree) -> Tree:
+        def use(variables: Tree) -> Array:
+            layers = self.network.layers
+            return self(variables, jnp.zeros((1, layers, self.network.latent)), [None] * layers)
+
+        with jax.core.eval_context():  # The first call may come from inside a jit.
+            return freeze({"params": params}, use)
+
     def noise_of(self, keys: Array) -> list[Array]:
         noise = jax.vmap(lambda key: random_noise(key, self.network.layers))(keys)
         return lax.optimization_barrier(noise)  # Else it is drawn again for every channel.
@@ -205,13 +213,7 @@ class GanModel(Trained):
     @functools.cached_property
     def frozen(self) -> Tree:
         """The variables with prepared kernels, for `painting`."""
-
-        def use(variables: Tree) -> Array:
-            ws = jnp.zeros((1, self.layers, self.design.latent))
-            return self.painting(variables, ws, self.fixed_noise)
-
-        with jax.core.eval_context():  # The first call may come from inside a jit.
-            return freeze({"params": self.params}, use)
+        return self.painting.freeze(self.params)
 
     def _maps(self, noise: Noise | None) -> Noise:
         if noise is None:

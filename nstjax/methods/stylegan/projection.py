@@ -44,13 +44,13 @@ def search(
     model: GanModel, lpips: Lpips, target: np.ndarray, options: ProjectOptions
 ) -> Iterator[tuple[int, Latent]]:
     """The steps so far and their result, every few steps. The target has the model's size."""
-    painting, layers = model.painting, model.layers
+    painting = model.painting._replace(network=model.painting.network.clone(fuses=False))
     target = target.mean(-1, keepdims=True).repeat(3, -1) if model.design.grey else target
     drawn = model.map(
         np.random.default_rng(0).standard_normal((2000, model.design.latent), np.float32)
     )
     task = _Search(
-        {"params": model.params},  # The frozen path is for the forward pass alone.
+        painting.freeze(model.params),
         lpips,
         _features(lpips, target[None]),
         jnp.asarray(target[None]),
@@ -61,7 +61,7 @@ def search(
         options.pixel_weight,
         jnp.uint32(options.seed),
     )
-    place = jnp.zeros((layers if options.space == "w+" else 1, model.design.latent))
+    place = jnp.zeros((model.layers if options.space == "w+" else 1, model.design.latent))
     found = place, model.fixed_noise if options.fit_noise and model.design.noise else None
     state = found, _ADAM.init(found)
     for start in range(0, options.steps, _STEPS_IN_A_CALL):

@@ -50,6 +50,7 @@ class Layer(nn.Module):
     adain: bool
     constant: bool
     noise: bool
+    fuses: bool
 
     @nn.compact
     def __call__(self, x: Array | Styled, w: Array, noise: Array | None) -> Array | Styled:
@@ -83,7 +84,7 @@ class Layer(nn.Module):
             channels,
             upsample=doubles,
             blur=doubles and self.shape.blur,
-            fused=self.adain and side >= _FUSED_FROM[doubles],
+            fused=self.fuses and self.adain and side >= _FUSED_FROM[doubles],
             name="conv",
             **UNIT_KERNEL,
         )
@@ -96,6 +97,7 @@ class Synthesis(nn.Module):
     constant: bool
     noise: bool
     remat: bool
+    fuses: bool
 
     @nn.compact
     def __call__(self, ws: Array, noise: Noise, size: int, fade: Array | float | None) -> Array:
@@ -104,7 +106,13 @@ class Synthesis(nn.Module):
         images = {}
         for index in range(layers_at(size)):
             layer = kind(
-                index, self.shape, self.adain, self.constant, self.noise, name=f"layer{index}"
+                index,
+                self.shape,
+                self.adain,
+                self.constant,
+                self.noise,
+                self.fuses,
+                name=f"layer{index}",
             )
             x, side = layer(x, ws[:, index], noise[index]), side_of(index)
             shown = side == size or (fade is not None and 2 * side == size)
@@ -125,10 +133,13 @@ class StyleGenerator(nn.Module):
     constant: bool = True
     noise: bool = True
     remat: bool = False
+    fuses: bool = True
+    """Once frozen, large layers take a single pass, which has no tuned gradient."""
 
     def setup(self) -> None:
         self.mapping = Mapping(self.mapping_layers)
-        self.synthesis = Synthesis(self.shape, self.adain, self.constant, self.noise, self.remat)
+        switches = self.adain, self.constant, self.noise, self.remat, self.fuses
+        self.synthesis = Synthesis(self.shape, *switches)
 
     @property
     def layers(self) -> int:

@@ -23,9 +23,7 @@ class StyledConv(Conv):
         if self.fused and prepared is not None:
             return styled.convolve_styled(x, kernel, prepared, ending, self.upsample, self.blur)
         x = x.applied() if isinstance(x, Styled) else x
-        # Reading a transformed kernel takes longer than a single tile's plain arithmetic.
-        one_tile = prepared is not None and not self.upsample and x.shape[:3] == (1, 4, 4)
-        y = self._convolved(x, kernel, None, tuned and not one_tile)
+        y = self._convolved(x, kernel, None, tuned)
         return ending.applied(resample.blur(y) if self.blur else y, ending.noise)
 
     @nn.nowrap

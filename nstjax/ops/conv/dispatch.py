@@ -16,6 +16,7 @@ from nstjax.ops.conv.strided import convolve_strided
 
 # Doubling goes by `taps` up to this many pixels, and from this many pairs of channels.
 _SMALL_MAP, _WIDE = 32 * 32, 512 * 256
+_FEW_PIXELS = 32  # In the whole batch. So few do not repay reading a wide, transformed kernel.
 
 
 class Layer(NamedTuple):
@@ -60,9 +61,7 @@ def convolve(
     if transposed and (side not in (3, 4) or stride > 1 or upsample or padding != "zeros"):
         raise ValueError("a transposed convolution has a side of 3 or 4, and zero padding")
     layer = Layer(stride, padding, upsample, relu, pool, transposed, downsample)
-    if downsample and (
-        side != 3 or layer != Layer(downsample=True) or any(n % 2 for n in x.shape[1:3])
-    ):
+    if downsample and (upsample or not _is_plain(layer, side) or x.shape[1] % 2 or x.shape[2] % 2):
         raise ValueError("only a plain 3x3 convolution of an even map downsamples")
     bias = jnp.zeros(outputs) if bias is None else bias
     exact = jax.default_matmul_precision.value in ("float32", "highest")
@@ -77,11 +76,9 @@ def convolve(
 def prepare_kernel(kernel: Array, **fields: Any) -> Array | None:
     """The work that `convolve` with these keywords would repeat, or None if there is none."""
     layer = Layer(**fields)
-    if jax.default_backend() != "cpu" or len(kernel) == 1 or layer.stride > 1:
+    if jax.default_backend() != "cpu" or len(kernel) == 1 or layer.stride > 1 or layer.downsample:
         return None
-    if layer.downsample:
-        return None
-    if _doubles_plainly(layer, len(kernel)) and kernel[0, 0].size >= _WIDE:
+    if layer.upsample and _is_plain(layer, len(kernel)) and _is_wide(kernel):
         return taps.side_by_side(kernel)
     as_is = len(kernel) == 3 and not _doubles_by_phases(layer, 3)
     return routines.prepare(kernel if as_is else _as_3x3(layer, kernel))
@@ -91,10 +88,11 @@ def by_xla(
     layer: Layer, x: Array, kernel: Array, bias: Array, dtype: DTypeLike = jnp.float32
 ) -> Array:
     # Two taps that meet the same pixel are added first, which leaves 4 products in 9.
-    if _doubles_plainly(layer, len(kernel)):
-        layer, kernel = Layer(transposed=True), _with_neighbours(kernel)[::-1, ::-1]
+    if layer.upsample and _is_plain(layer, len(kernel)):
+        layer = layer._replace(upsample=False, transposed=True)
+        kernel = _with_neighbours(kernel)[::-1, ::-1]
     elif layer.downsample:
-        layer, kernel = Layer(stride=2), _with_neighbours(kernel) / 4
+        layer, kernel = layer._replace(stride=2), _with_neighbours(kernel) / 4
     stride, padding, upsample, relu, pool, transposed, _ = layer
     x, kernel = x.astype(dtype), kernel.astype(dtype)
     x, margin = Border.of(padding, len(kernel)).pad_copies(resample.repeat2x(x) if upsample else x)
@@ -113,16 +111,11 @@ def _by_rewriting(
     layer: Layer, x: Array, kernel: Array, bias: Array, prepared: Array | None
 ) -> Array:
     """Everything becomes a matrix product or a 3x3 convolution of stride 1."""
-    stride, padding, upsample, relu, pool, _, downsample = layer
+    stride, padding, upsample, relu, pool, *_ = layer
     side = len(kernel)
-    if downsample:
-        return taps.halve(x, kernel) + bias
-    if _doubles_plainly(layer, side):
-        if kernel[0, 0].size >= _WIDE and prepared is not None:
-            return taps.double(x, prepared) + bias
-        if kernel[0, 0].size >= _WIDE or x.shape[1] * x.shape[2] <= _SMALL_MAP:
-            return taps.double(x, taps.side_by_side(kernel)) + bias
-    if _doubles_by_phases(layer, side):
+    if (y := _by_taps(layer, x, kernel, prepared)) is not None:
+        y = jax.nn.relu(y + bias) if relu else y + bias
+    elif _doubles_by_phases(layer, side):
         # Reflecting a doubled map repeats the edge of the original.
         border = Border.of("edge" if padding == "reflect" else padding, 3)
         options = Options(border, relu, phases=2)
@@ -142,8 +135,26 @@ def _by_rewriting(
     return resample.max_pool(y) if pool else y
 
 
-def _doubles_plainly(layer: Layer, side: int) -> bool:
-    return side == 3 and layer == Layer(upsample=True)
+def _by_taps(layer: Layer, x: Array, kernel: Array, prepared: Array | None) -> Array | None:
+    """Without bias, where `taps` is the fastest way."""
+    if not _is_plain(layer, len(kernel)):
+        return None
+    wide, pixels = _is_wide(kernel), x.shape[1] * x.shape[2]
+    if layer.downsample:
+        return taps.halve(x, kernel)
+    if not layer.upsample:
+        return taps.keep(x, kernel) if wide and len(x) * pixels <= _FEW_PIXELS else None
+    if wide and prepared is not None:
+        return taps.double(x, prepared)
+    return taps.double(x, taps.side_by_side(kernel)) if wide or pixels <= _SMALL_MAP else None
+
+
+def _is_plain(layer: Layer, side: int) -> bool:
+    return (side, layer.stride, layer.padding, layer.transposed) == (3, 1, "zeros", False)
+
+
+def _is_wide(kernel: Array) -> bool:
+    return kernel.shape[2] * kernel.shape[3] >= _WIDE
 
 
 def _with_neighbours(kernel: Array) -> Array:

@@ -1,7 +1,7 @@
-"""3x3 convolutions that double or halve a zero-padded map, with one product at the smaller size.
+"""3x3 convolutions of a zero-padded map as one product, for small maps of many channels.
 
-Each of the nine taps multiplies the small map; what is left is adding neighbours. That is a quarter
-of the plain arithmetic, and the kernel needs no transform, so it suits small maps of many channels.
+The kernel needs no transform, which would make it four times as long to read. Where the size
+changes, the nine taps multiply the smaller map, and what is left is adding neighbours.
 """
 
 import einops
@@ -12,6 +12,14 @@ from jax import Array, lax
 
 def side_by_side(kernel: Array) -> Array:
     return einops.rearrange(kernel, "i j c k -> c (i j k)")
+
+
+def keep(x: Array, kernel: Array) -> Array:
+    """The plain convolution, as one product with each pixel's neighbours."""
+    height, width = x.shape[1:3]
+    padded = jnp.pad(x, ((0, 0), (1, 1), (1, 1), (0, 0)))
+    around = [padded[:, i : i + height, j : j + width] for i in range(3) for j in range(3)]
+    return jnp.concatenate(around, -1) @ kernel.reshape(-1, kernel.shape[-1])
 
 
 def double(x: Array, taps: Array) -> Array:
