@@ -42,3 +42,18 @@ def test_a_run_of_format_1_continues_as_it_would_have(seeded_encoder, tmp_path):
     )
     assert metrics(run)[:2] == metrics(STORED / "run")
     assert_close(metrics(run, "loss"), EXPECTED["losses"], 1e-3)
+
+
+def test_a_generator_its_latent_and_its_run_go_on_as_they_did(tmp_path):
+    folder = STORED / "stylegan"
+    run, expected = (
+        shutil.copytree(folder / "run", tmp_path / "run"),
+        np.load(folder / "expected.npz"),
+    )
+    painted = nstjax.generate(0, weights=run, latents=folder / "latent.safetensors")
+    assert_close(painted, expected["painted"])
+    options = {"size": 8, "width": 1, "widest": 4, "latent": 4, "batch": 4, "score_samples": 4}
+    nstjax.train_model(
+        "stylegan", run=run, preset="tiny", content=folder / "photos", steps=4, devices=1, **options
+    )
+    assert_close(metrics(run, "loss"), expected["losses"], 1e-3)
