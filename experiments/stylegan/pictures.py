@@ -47,13 +47,13 @@ def main() -> None:
     def figure(name: str, seeds: str, **options: object) -> np.ndarray:
         return nstjax.generate(seeds, weights=model, figure=name, **options)
 
-    save("samples", figure("grid", "0-71", truncation=1))
-    save("figures", figure("mixing", "1-2", mix_seeds="3-7"), figure("truncation", "0-6"))
+    save("samples", figure("grid", "0-71"))
+    save("figures", figure("mixing", "1,6", mix_seeds="4,5,9,15,25"), figure("truncation", "1-7"))
     edits = [
         figure("edit", seeds, edit=name, amount=3)
-        for name, seeds in (("dress", "1,7"), ("ankle-boot", "0,2"))
+        for name, seeds in (("trouser", "5,6"), ("sneaker", "3,5"))
     ]
-    save("controls", figure("noise", "0-3"), figure("variation", "0-3"), np.vstack(edits))
+    save("controls", figure("noise", "13-16"), figure("variation", "13-16"), np.vstack(edits))
     fid_curve()
 
 

@@ -62,7 +62,7 @@ def test_pictures_figures_and_videos(run, model, tmp_path):
     assert np.array_equal(mixing[:, 0][1:], np.tile(own, (3, 1, 1, 1)))
     assert_close(mixing[4, 1], model.paint(model.mix(w[1:2], w[2:], [2, 3]))[0])
     truncation = figure("truncation")
-    assert_close(truncation[:, 1], own)
+    assert_close(truncation[:, :2], np.stack([own, model([0, 1], 0.7)], 1))
     assert_close(truncation[0, 3], truncation[1, 3])
     assert_close(figure("noise")[:, :2], np.stack([own, model([0, 1], noise="none")], 1))
     draws = model.paint(w[[0] * 100], model.noise_for(range(100)))
@@ -105,7 +105,7 @@ def test_refusals(run, tmp_path, capsys, line, named):
 
 
 def test_projection_finds_a_generated_picture_again(run, model, seeded_encoder, capsys):
-    target = as_bytes(model(4))
+    target = as_bytes(model(4, truncation=0.7))
     Image.fromarray(np.uint8(target)).save("target.png")
     assert (
         run(f"project target.png -o found.png --steps 80 --lpips equal --encoder {seeded_encoder}")

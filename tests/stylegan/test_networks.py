@@ -76,7 +76,7 @@ def test_a_seeds_picture_does_not_depend_on_the_batch():
     many = model(range(150), noise="random")
     with compilations() as compiled:
         assert np.array_equal(model(140, noise="random"), many[140])
-        assert np.array_equal(model([9, 70, 3], 0.7, "random"), many[[9, 70, 3]])
+        assert np.array_equal(model([9, 70, 3], noise="random"), many[[9, 70, 3]])
     assert len(compiled) < 20  # Small ones alone: the painting program is not made again.
     assert len({image.tobytes() for image in many}) == 150
     assert np.array_equal(model.latents(5)[0], np.float32(np.random.RandomState(5).randn(16)))

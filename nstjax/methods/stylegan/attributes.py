@@ -17,7 +17,7 @@ from nstjax.losses.lpips import SMALLEST_SIDE
 from nstjax.methods.stylegan.lesson import as_trained
 from nstjax.methods.stylegan.model import GanModel, Painting
 from nstjax.methods.stylegan.sampling import LARGEST_VIEW, sample, viewed
-from nstjax.metrics.separability import confident_half, fit_plane
+from nstjax.metrics.separability import confident_half
 from nstjax.modules import untuned
 from nstjax.modules.stylegan import Critic
 from nstjax.train.data import Sampler
@@ -104,15 +104,18 @@ def classify(
 
 
 def directions(verdicts: Verdicts) -> dict[int, np.ndarray]:
-    """The normals of the planes in W, by column, where the samples have both answers."""
+    """By column: from the mean w without the attribute to that with it, where there are both.
+
+    The normal of a separating plane leans towards where W hardly varies, and changes far less.
+    """
     found = {}
     for index, logits in enumerate(verdicts.logits.T):
         kept = confident_half(logits, of_each_side=True)
         if (labels := logits[kept] > 0).any() and not labels.all():
-            normal, _ = fit_plane(verdicts.w[kept], labels)
-            unit = normal / np.linalg.norm(normal)
-            found[index] = np.float32(unit * (verdicts.w @ unit).std())
-    return found  # type: ignore[return-value]
+            way = verdicts.w[kept[labels]].mean(0) - verdicts.w[kept[~labels]].mean(0)
+            unit = way / np.linalg.norm(way)
+            found[index] = unit * (verdicts.w @ unit).std()
+    return found
 
 
 def _plan(network: Critic, answers: np.ndarray, options: TrainOptions) -> Plan:

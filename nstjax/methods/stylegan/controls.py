@@ -9,7 +9,6 @@ from typing import Any, Literal
 import pydantic
 from pydantic import Field
 
-from nstjax.methods.stylegan.model import TRUNCATION
 from nstjax.methods.stylegan.options import MOST_SAMPLES, ExtractorOptions
 from nstjax.options import Options, Weight, flag
 
@@ -37,7 +36,7 @@ def parse_seeds(text: str, name: str = "seeds") -> list[int]:
 class GenerateOptions(Options):
     seeds: str | None = Field(default=None, description="such as 0-7,12 (default: 0-7)")
     truncation: float = Field(
-        default=TRUNCATION, ge=-10, le=10, description="0 is the mean picture; 1 the full variety"
+        default=1.0, ge=-10, le=10, description="0 is the mean picture; 1 the full variety"
     )
     truncation_layers: int | None = Field(
         default=None, ge=0, description="how many layers are truncated; else all"

@@ -22,7 +22,6 @@ from nstjax.runtime.devices import current_device
 from nstjax.runtime.overlap import in_pairs
 from nstjax.train.plan import Tree
 
-TRUNCATION = 0.7
 Seeds = int | Iterable[int]
 
 _PIXELS_AT_ONCE = {"cpu": 2**14}
@@ -152,7 +151,7 @@ class GanModel(Trained):
         return self.painting(variables, self.spread(w), self._maps(noise)).clip(0, 1)
 
     def apply(
-        self, params: Tree, z: ArrayLike, key: Array | None = None, truncation: Any = TRUNCATION
+        self, params: Tree, z: ArrayLike, key: Array | None = None, truncation: Any = 1.0
     ) -> Array:
         """Pure: z, batched or not, to pictures. With a key, each gets noise of its own."""
         batch = jnp.atleast_2d(z)
@@ -161,7 +160,7 @@ class GanModel(Trained):
         return images if np.ndim(z) == 2 else images[0]
 
     def styles_of(
-        self, seeds: Seeds, truncation: float = TRUNCATION, layers: int | None = None
+        self, seeds: Seeds, truncation: float = 1.0, layers: int | None = None
     ) -> np.ndarray:
         """Each seed's truncated w for each layer, to the bit whatever the other seeds are."""
         w = np.concatenate([self.map(z[None]) for z in self.latents(seeds)])
@@ -170,7 +169,7 @@ class GanModel(Trained):
     def __call__(
         self,
         seeds: Seeds,
-        truncation: float = TRUNCATION,
+        truncation: float = 1.0,
         noise: Literal["fixed", "random", "none"] = "fixed",
     ) -> np.ndarray:
         """The seeds' pictures, or one seed's, on the compiled and tuned path."""
