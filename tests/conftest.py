@@ -54,6 +54,15 @@ def quick_compiling():
     jax.config.update("jax_disable_most_optimizations", False)
 
 
+@pytest.fixture
+def full_compiling():
+    """For a test of such a module that takes many steps: unoptimised, they are 15 times as slow."""
+    before = jax.config.values["jax_disable_most_optimizations"]
+    jax.config.update("jax_disable_most_optimizations", False)
+    yield
+    jax.config.update("jax_disable_most_optimizations", before)
+
+
 @pytest.fixture(scope="session")
 def seeded_encoder(tmp_path_factory):
     path = tmp_path_factory.mktemp("weights") / "seeded.safetensors"

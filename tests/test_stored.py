@@ -50,7 +50,7 @@ def test_a_generator_its_latent_and_its_run_go_on_as_they_did(tmp_path):
         shutil.copytree(folder / "run", tmp_path / "run"),
         np.load(folder / "expected.npz"),
     )
-    painted = nstjax.generate(0, weights=run, latents=folder / "latent.safetensors")
+    painted = nstjax.generate(0, weights=run, latents=folder / "latent.safetensors", truncation=0.7)
     assert_close(painted, expected["painted"])
     options = {"size": 8, "width": 1, "widest": 4, "latent": 4, "batch": 4, "score_samples": 4}
     nstjax.train_model(

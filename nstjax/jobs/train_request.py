@@ -1,7 +1,6 @@
 """Checks what `nstjax train` was asked for, and reads its inputs, before any heavy work."""
 
 import dataclasses
-import functools
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -34,12 +33,9 @@ class Request:
     styles: tuple[Style, ...]
     canvases: tuple[Canvas, ...]
     source: PictureSource | None
+    judged: PictureSource | None
     paintings: PictureSource | None = None
     painting_names: tuple[str, ...] = ()
-
-    @functools.cached_property
-    def judged(self) -> PictureSource | None:
-        return self.options.held_out and open_source(self.options.held_out)
 
     def sampler(self) -> Sampler:
         options = self.options
@@ -115,11 +111,12 @@ def read_request(
     photos = (
         open_source(content, options.exclude, run) if content and options.needs_content else None
     )
+    judged = options.held_out and open_source(options.held_out)
     if any_style:
         if options.needs_style and not sources:
             raise InputError(f"--style: {method} learns from paintings; name a folder of them")
         paintings = open_pictures(sources, "--style") if sources else None
-        return Request(method, trainable, options, (), (), photos, paintings, tuple(names))
+        return Request(method, trainable, options, (), (), photos, judged, paintings, tuple(names))
     options.check_styles(names, method)
     canvases = tuple(_canvas(source, options) for source in sources)
     checksums = [Fingerprint.of(Path(s)).sha256 if is_path(s) else None for s in sources]
@@ -130,6 +127,7 @@ def read_request(
         tuple(Style(name=name, sha256=sha) for name, sha in zip(names, checksums, strict=True)),
         canvases,
         photos,
+        judged,
     )
 
 

@@ -122,6 +122,7 @@ def test_projection_finds_a_generated_picture_again(run, model, seeded_encoder, 
     assert "also an input" in capsys.readouterr().err
 
 
+@pytest.mark.usefixtures("full_compiling")
 def test_scores_and_directions(run, model, tmp_path, capsys):
     """Pictures are labelled by their brightness, which the direction must then raise."""
     images = model(range(200), truncation=1.0, noise="random")

@@ -39,6 +39,7 @@ def test_a_run_stopped_in_a_fade_ends_as_an_unbroken_one(photos, tmp_path):
     assert resumed.card["fid"] == unbroken.card["fid"]
 
 
+@pytest.mark.usefixtures("full_compiling")
 def test_it_learns_keeps_its_best_and_is_the_same_on_two_hosts(photos, tmp_path):
     run, options = tmp_path / "one", TINY | {"content": photos, "learning_rate": 0.01}
     quick = {"steps": 240, "save_every": 20, "devices": 1}
