@@ -6,9 +6,9 @@ import jax
 import numpy as np
 
 from nstjax.train.layout import Layout
-from nstjax.train.loop import compile_step
 from nstjax.train.options import TrainOptions
 from nstjax.train.plan import Paintings, Plan
+from nstjax.train.programs import compile_step
 from nstjax.train.step import Examples, init_state
 
 
@@ -29,7 +29,7 @@ def training_step(
 
     def work() -> float:
         nonlocal state
-        state, report = step(state, constants, examples)
+        state, report = step(state, constants, examples, plan.dials)
         return float(sum(jax.device_get(report.terms).values()))
 
     return work

@@ -6,18 +6,22 @@ from typing import TYPE_CHECKING, Any
 from nstjax.errors import DivergenceError, InputError, Interrupted, NstjaxError, Stopped
 
 if TYPE_CHECKING:
+    from nstjax.bench.compare import compare
+    from nstjax.bench.evaluate import evaluate
+    from nstjax.bench.sweep.job import sweep
     from nstjax.files.lpips import load_lpips
     from nstjax.files.vgg import load_vgg
     from nstjax.jobs.api import stylize, stylize_frames
     from nstjax.jobs.convert import import_model
     from nstjax.jobs.encode import encode
-    from nstjax.jobs.evaluate import evaluate, find_directions
+    from nstjax.jobs.evaluate import find_directions
     from nstjax.jobs.generate import generate
     from nstjax.jobs.models import init, load, save
     from nstjax.jobs.project import project
     from nstjax.jobs.replay import replay
     from nstjax.jobs.steadiness import frame_difference, warping_error
     from nstjax.jobs.train import make_plan, train_model
+    from nstjax.methods.plugins import add_method
 
 __all__ = [
     "DivergenceError",
@@ -25,6 +29,8 @@ __all__ = [
     "Interrupted",
     "NstjaxError",
     "Stopped",
+    "add_method",
+    "compare",
     "encode",
     "evaluate",
     "find_directions",
@@ -41,13 +47,16 @@ __all__ = [
     "save",
     "stylize",
     "stylize_frames",
+    "sweep",
     "train_model",
     "warping_error",
 ]
 
 _HOMES = {
+    "add_method": "methods.plugins",
+    "compare": "bench.compare",
     "encode": "jobs.encode",
-    "evaluate": "jobs.evaluate",
+    "evaluate": "bench.evaluate",
     "find_directions": "jobs.evaluate",
     "frame_difference": "jobs.steadiness",
     "generate": "jobs.generate",
@@ -62,6 +71,7 @@ _HOMES = {
     "save": "jobs.models",
     "stylize": "jobs.api",
     "stylize_frames": "jobs.api",
+    "sweep": "bench.sweep.job",
     "train_model": "jobs.train",
     "warping_error": "jobs.steadiness",
 }

@@ -1,6 +1,7 @@
 """The base of every class of options. A field is a Python keyword, a flag and a check at once."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, Self
 
 import pydantic
@@ -9,10 +10,35 @@ from pydantic import Field
 from nstjax.errors import InputError
 
 Weight = Annotated[float, Field(ge=0, le=1e12)]
+MOST_SEEDS = 10**6
 
 
 def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
+
+
+def parse_seeds(text: str, name: str = "seeds") -> list[int]:
+    """Such as 0-7,12."""
+    spans = []
+    for part in text.split(","):
+        found = re.fullmatch(r"\s*([0-9]{1,10})\s*(?:-\s*([0-9]{1,10})\s*)?", part)
+        if not (found and int(found[1]) <= (last := int(found[2] or found[1])) < 2**32):
+            raise ValueError(
+                f"{flag(name)}: should be numbers below 2**32 and rising ranges, "
+                f"such as 0-7,12, not {part[:40]!r}"
+            )
+        spans.append(range(int(found[1]), last + 1))
+    if sum(map(len, spans)) > MOST_SEEDS:
+        raise ValueError(f"{flag(name)}: at most {MOST_SEEDS:,} at once")
+    return [seed for span in spans for seed in span]
+
+
+def seeds_as_text(seeds: Any) -> Any:
+    if isinstance(seeds, range) and seeds.step == 1 and seeds:
+        return f"{seeds[0]}-{seeds[-1]}"
+    if isinstance(seeds, Iterable) and not isinstance(seeds, str):
+        return ",".join(map(str, seeds))
+    return seeds if seeds is None else str(seeds)
 
 
 class Options(pydantic.BaseModel):
@@ -22,6 +48,11 @@ class Options(pydantic.BaseModel):
     def of(cls, *groups: Mapping[str, Any], **fields: Any) -> Self:
         """A preset: groups of values, then single ones, each over those before it."""
         return cls(**{name: value for group in (*groups, fields) for name, value in group.items()})
+
+    @property
+    def dials(self) -> dict[str, float]:
+        """The options that are real numbers."""
+        return {name: value for name, value in self if isinstance(value, float)}
 
     def changed(self, changes: Mapping[str, Any], owner: str = "this") -> Self:
         """With other values. Bad ones are refused by the name of their flag."""

@@ -92,6 +92,10 @@ def to_float(samples: np.ndarray) -> np.ndarray:
     return np.divide(samples, scale, dtype=np.float32)
 
 
+def to_bytes(pixels: np.ndarray) -> np.ndarray:
+    return np.rint(pixels.clip(0, 1) * 255).astype(np.uint8)
+
+
 def bands(size: tuple[int, ...]) -> Iterator[slice]:
     """Runs of rows that are small enough for arithmetic on a huge picture to need little memory."""
     rows = max(1, _BAND_PIXELS // size[1])

@@ -13,7 +13,8 @@ LAYERS = [
     {"train"},
     {"methods"},
     {"jobs"},
-    {"cli"},
+    {"bench"},
+    {"cli", "kit"},
     {"__init__", "__main__"},
 ]
 RANK = {name: rank for rank, names in enumerate(LAYERS) for name in names}

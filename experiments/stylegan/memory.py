@@ -14,7 +14,7 @@ import numpy as np
 import nstjax
 from nstjax.modules import untuned
 from nstjax.train.layout import Layout
-from nstjax.train.loop import compile_step
+from nstjax.train.programs import compile_step
 from nstjax.train.step import Examples, init_state
 
 DEVICES = 8
@@ -36,7 +36,7 @@ def megabytes(changes: dict) -> tuple[float, float]:
     )
     step = compile_step(plan, tuple(plan.stages[-1].phases), layout, shardings, options.accumulate)
     with untuned():
-        planned = step.lower(state, {}, examples).compile().memory_analysis()
+        planned = step.lower(state, {}, examples, plan.dials).compile().memory_analysis()
     return sum(jax.tree.leaves(each)) / 1e6, planned.temp_size_in_bytes / 1e6
 
 

@@ -5,13 +5,15 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from typing import Any, NoReturn
 
+from nstjax.bench.options import CompareOptions, is_generator
 from nstjax.cli import commands
 from nstjax.cli.flags import add_flags
 from nstjax.errors import InputError
 from nstjax.methods import DEFAULT_METHOD, DEFAULT_PRESET, METHODS, find_method
 from nstjax.methods.base import VideoOptions
 
-_TRAINABLE = [name for name, method in METHODS.items() if method.trainable]
+_ENTRY = "a method, model, run or folder of results; options follow as :steps=50,name=short"
+_CONTINUED = "a new folder, or one to continue"
 _STYLE_MASKS = "which part of each style to use, in white"
 
 
@@ -34,8 +36,10 @@ def parse(argv: Sequence[str]) -> dict[str, Any]:
         ("generate", _generate, commands.generate, "draw pictures, figures or a video by StyleGAN"),
         ("project", _project, commands.project, "find the latent of a picture"),
         ("directions", _directions, commands.directions, "find attributes to edit a picture by"),
-        ("evaluate", _evaluate, commands.evaluate, "measure a generator"),
-        ("replay", _replay, commands.replay, "remake a result from its recipe"),
+        ("sweep", _sweep, commands.sweep, "try a grid or a random search of options"),
+        ("evaluate", _evaluate, commands.evaluate, "score one method, run or generator"),
+        ("compare", _compare, commands.compare, "rank several on the same pairs, in a report"),
+        ("replay", _replay, commands.replay, "remake a result or a run from its recipe"),
         ("import", _import, commands.import_model, "convert another program's checkpoint"),
         ("card", _card, commands.card, "show how a model was made"),
         ("methods", _methods, commands.methods, "list the methods and their styles"),
@@ -43,12 +47,23 @@ def parse(argv: Sequence[str]) -> dict[str, Any]:
         subparser = subparsers.add_parser(name, help=summary, description=summary)
         subparser.set_defaults(command=command)
         if name in argv[:1]:
+            _plugins(subparser, argv[1:])
             add_arguments(subparser, argv[1:])
     arguments, unknown = parser.parse_known_args(argv)
     if unknown:
         hint = "; each --method has options of its own" if "stylize" in argv[:1] else ""
         raise InputError(f"unrecognized arguments: {' '.join(unknown)}{hint}")
+    del arguments.plugin
     return vars(arguments)
+
+
+def _plugins(parser: argparse.ArgumentParser, argv: Sequence[str]) -> None:
+    """They are run at once, as their methods have flags."""
+    early = _Parser(add_help=False)
+    for one in (parser, early):
+        one.add_argument("--plugin", action="append", metavar="FILE.py", help="a method of yours")
+    for file in early.parse_known_args(argv)[0].plugin or ():
+        commands.add_method(file)
 
 
 def _peek(argv: Sequence[str], **defaults: str | None) -> argparse.Namespace:
@@ -108,7 +123,8 @@ def _encode(parser: argparse.ArgumentParser, argv: Sequence[str]) -> None:
 
 def _train(parser: argparse.ArgumentParser, argv: Sequence[str]) -> None:
     add = parser.add_argument
-    add("method", metavar="METHOD", choices=_TRAINABLE, help=f"one of: {', '.join(_TRAINABLE)}")
+    names = [name for name, method in METHODS.items() if method.trainable]
+    add("method", metavar="METHOD", choices=names, help=f"one of: {', '.join(names)}")
     add("--run", required=True, metavar="DIR", help="the run's folder; a run there is continued")
     add("--content", metavar="DIR|tfds:NAME", help="photos to train on")
     add("--style", nargs="+", action="extend", default=[], metavar="FILE|DIR", help="to learn")
@@ -117,7 +133,7 @@ def _train(parser: argparse.ArgumentParser, argv: Sequence[str]) -> None:
     add("--processes", type=int, metavar="N", help="how many there are")
     add("--rank", type=int, metavar="N", help="which one this is, from 0")
     _reading(parser)
-    if name := next((word for word in argv if word in _TRAINABLE), None):
+    if name := next((word for word in argv if word in names), None):
         trainable, preset = METHODS[name].training(), _peek(argv, preset="compact").preset
         add("--preset", default=preset, help=f"one of: {', '.join(trainable.presets)}")
         add_flags(parser, f"options of {name}, preset {preset}", trainable.preset(preset))
@@ -159,15 +175,73 @@ def _directions(parser: argparse.ArgumentParser, argv: Sequence[str]) -> None:
     _generator(parser, "AttributeOptions")
 
 
+def _sweep(parser: argparse.ArgumentParser, argv: Sequence[str]) -> None:
+    add = parser.add_argument
+    add(
+        "file", metavar="FILE.toml", help="options of 'train' or of gatys, and a [grid] or [random]"
+    )
+    add(
+        "-o",
+        "--out",
+        dest="output",
+        metavar="DIR",
+        required="--dry-run" not in argv,
+        help=_CONTINUED,
+    )
+    add("--dry-run", action="store_true", help="check and list the trials, and run none")
+    add("--devices", type=int, metavar="N", help="how many share the trials (default: all)")
+    add(
+        "--workers",
+        type=int,
+        metavar="N",
+        help="processes, for trials that differ in more than numbers",
+    )
+    add("--together", type=int, metavar="N", help="trials that train on a device at once")
+    add(
+        "--slurm", action="store_true", help="submit an array, as the file's [slurm] says, and wait"
+    )
+    _reading(parser)
+
+
+def _pairs(parser: argparse.ArgumentParser) -> None:
+    for name, text in (("--content", "photos"), ("--style", "paintings")):
+        parser.add_argument(name, nargs="+", action="extend", metavar="FILE|DIR", help=text)
+    _reading(parser)
+    add_flags(parser, "options", CompareOptions())
+
+
+def _compare(parser: argparse.ArgumentParser, argv: Sequence[str]) -> None:
+    add = parser.add_argument
+    add("entries", metavar="ENTRY", nargs="+", help=_ENTRY)
+    add("-o", "--out", "--output", dest="output", required=True, metavar="DIR", help=_CONTINUED)
+    add("--overwrite", action="store_true", help="score again what has changed since")
+    _pairs(parser)
+
+
 def _evaluate(parser: argparse.ArgumentParser, argv: Sequence[str]) -> None:
-    parser.add_argument("--content", metavar="DIR|tfds:NAME", help="real pictures")
-    _measuring(parser, labelled=False)
+    """A generator has other measures, and so other flags."""
+    add, chosen = parser.add_argument, _peek(argv, weights=None, method=None)
+    first = argv[0] if argv and not argv[0].startswith("-") else None
+    hidden: dict[str, Any] = {"default": argparse.SUPPRESS}
+    add("entry", metavar="ENTRY", nargs="?", help=f"{_ENTRY}. It comes first", **hidden)
     _saving(parser, required=False)
-    _generator(parser, "EvaluateOptions")
+    asks_for_styles = any(word.partition("=")[0] == "--style" for word in argv)
+    if is_generator(chosen.weights or first or chosen.method, asks_for_styles):
+        parser.epilog = "'nstjax evaluate fast --help' lists the options for a method that paints."
+        add("--method", choices=["stylegan"], help=argparse.SUPPRESS, **hidden)
+        add("--content", metavar="DIR|tfds:NAME", help="real pictures")
+        _measuring(parser, labelled=False)
+        _generator(parser, "EvaluateOptions")
+    else:
+        add("--method", help="in place of ENTRY", **hidden)
+        add("--weights", metavar="FILE|RUN", help="in place of ENTRY")
+        _pairs(parser)
 
 
 def _replay(parser: argparse.ArgumentParser, argv: Sequence[str]) -> None:
-    parser.add_argument("result", metavar="RESULT", help="a picture or video that nstjax made")
+    parser.add_argument(
+        "result", metavar="RESULT", help="a picture, video, run or model that nstjax made"
+    )
     parser.add_argument("--inputs", nargs="+", default=(), metavar="PATH", help="inputs that moved")
     _saving(parser)
     _reading(parser)

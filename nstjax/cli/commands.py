@@ -1,13 +1,15 @@
 """What each command does with its parsed arguments."""
 
+import itertools
 import json
+import os
 from typing import Any
 
 import nstjax
 from nstjax.cli.messages import messages_on_stderr
 from nstjax.errors import InputError
 from nstjax.files.model import read_header
-from nstjax.methods import METHODS, find_model
+from nstjax.methods import METHODS, find_method, find_model
 
 
 def stylize(**arguments: Any) -> None:
@@ -15,7 +17,8 @@ def stylize(**arguments: Any) -> None:
 
 
 def replay(**arguments: Any) -> None:
-    _work("replay", **arguments)
+    is_run = os.path.isdir(arguments["result"]) or arguments["result"].endswith(".safetensors")
+    (_repeated_work if is_run else _work)("replay", **arguments)
 
 
 def encode(**arguments: Any) -> None:
@@ -38,8 +41,36 @@ def directions(**arguments: Any) -> None:
     _repeated_work("find_directions", **arguments)
 
 
-def evaluate(**arguments: Any) -> None:
-    print(json.dumps(_repeated_work("evaluate", **arguments), indent=2))
+def evaluate(
+    weights: str | None, entry: str | None = None, method: str | None = None, **arguments: Any
+) -> None:
+    if entry and (weights or method):
+        raise InputError(f"{entry}: is the entry, so takes no --weights or --method")
+    if method:
+        find_method(method)
+    scores = _repeated_work("evaluate", weights=entry or weights or method, **arguments)
+    print(json.dumps(scores, indent=2))
+
+
+def compare(**arguments: Any) -> None:
+    _print_ranks(_repeated_work("compare", **arguments))
+
+
+def sweep(output: str | None, **arguments: Any) -> None:
+    # This process would otherwise take most of a GPU that its workers need.
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    rows = _repeated_work("sweep", output=output or "sweep", **arguments)
+    if not arguments["dry_run"]:
+        return _print_ranks(rows)
+    for row in rows:
+        print("# {name}: {status}, program {program}\n{command}".format(**row))
+
+
+def add_method(file: str) -> None:
+    from nstjax.runtime.memory import reuse_freed_memory
+
+    reuse_freed_memory()  # Before the file can start JAX's threads.
+    nstjax.add_method(file)
 
 
 def import_model(**arguments: Any) -> None:
@@ -69,6 +100,20 @@ def methods(as_json: bool) -> None:
         print(f"  presets: {', '.join(row['presets'])}")
         if row["styles"]:
             print(f"  styles: {', '.join(row['styles'])}")
+
+
+def _print_ranks(rows: list[dict[str, Any]]) -> None:
+    width = max(len(row["name"]) for row in rows)
+    for _, group in itertools.groupby(rows, lambda row: row.get("group")):
+        for row in group:
+            if by := row.get("by"):
+                high = row.get(f"{by}_high")
+                margin = "" if high is None else f" +- {high - row[by]:.2g}"
+                said = f"{row['rank']:3} of {row['of']}  {by} {row[by]:.4g}{margin}"
+            else:
+                said = f"{row['status']}: {row['message']}"
+            print(f"{row['name']:{width}}  {said}")
+        print()
 
 
 def _repeated_work(function: str, **arguments: Any) -> Any:

@@ -1,10 +1,12 @@
-"""Writes files so that no reader ever sees half of one."""
+"""Writes files so that no reader ever sees half of one, and no two writers meet."""
 
 import contextlib
 import os
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
+
+from nstjax.errors import InputError
 
 
 @contextlib.contextmanager
@@ -27,3 +29,22 @@ def write_atomically(path: Path, data: bytes) -> None:
     with partial_beside(path) as temporary:
         temporary.write_bytes(data)
         complete(temporary, path)
+
+
+@contextlib.contextmanager
+def hold(folder: Path, if_held: str) -> Iterator[None]:
+    """Make the folder, and keep other processes out of it. The lock ends with the process."""
+    import filelock  # `nstjax methods` need not wait for it.
+
+    lock = filelock.FileLock(folder / ".lock", blocking=False)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock.acquire()
+    except filelock.Timeout:
+        raise InputError(f"{folder}: {if_held}") from None
+    except OSError as error:
+        raise InputError(f"{folder}: cannot be written in: {error.strerror}") from error
+    try:
+        yield
+    finally:
+        lock.release()

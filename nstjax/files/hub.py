@@ -5,9 +5,10 @@ import json
 import logging
 from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import huggingface_hub as hub
+import jax
 import numpy as np
 import safetensors
 import safetensors.numpy
@@ -65,6 +66,10 @@ def checksum(tensors: Mapping[str, np.ndarray]) -> str:
     for name in sorted(tensors):
         digest.update(np.ascontiguousarray(tensors[name]).data)
     return digest.hexdigest()
+
+
+def tree_checksum(tree: Any) -> str:
+    return checksum({f"{n:02}": leaf for n, leaf in enumerate(jax.tree.leaves(tree))})
 
 
 def _intact(wanted: HubTensors, tensors: Tensors) -> bool:

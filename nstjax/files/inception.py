@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 
 from nstjax.errors import InputError
 from nstjax.files import hub
-from nstjax.files.tensors import check_tensors, read_tensors
+from nstjax.files.batch_norms import folded
+from nstjax.files.tensors import read_tensors
 from nstjax.modules.inception import SMALLEST_SIDE, Inception
 
 PRETRAINED = hub.HubTensors(
@@ -19,16 +19,14 @@ PRETRAINED = hub.HubTensors(
     "2db695f24aeaeb1b084b5e6b161ebf14b9b999fc86a6810d866821400ff13b43",
 )
 _CLASSES_OF_2015 = 1008
-_NORM = ("weight", "bias", "running_mean", "running_var")
-_NORM_EPSILON = 1e-3
 
 
 class InceptionWeights(NamedTuple):
-    """The checksum is of the arrays that are used, so it does not depend on the file's format."""
+    """The protocol's checksum is of the arrays that are used, whatever the file's format."""
 
     network: Inception
     variables: Any
-    checksum: str
+    protocol: dict[str, str]
 
 
 def load_inception(source: str | Path = "inception") -> InceptionWeights:
@@ -43,19 +41,9 @@ def load_inception(source: str | Path = "inception") -> InceptionWeights:
     network = Inception(of_2015=len(tensors.get("fc.bias", ())) == _CLASSES_OF_2015)
     blank = jnp.zeros((1, SMALLEST_SIDE, SMALLEST_SIDE, 3))
     layers = jax.eval_shape(network.init, jax.random.key(0), blank)["params"]
-    shapes: dict[str, tuple[int, ...]] = {}
-    for name, layer in layers.items():
-        height, width, inputs, outputs = layer["kernel"].shape
-        shapes[f"{name}.conv.weight"] = (outputs, inputs, height, width)
-        shapes |= {f"{name}.bn.{part}": (outputs,) for part in _NORM}
-    used = {name: tensors[name].astype(np.float32) for name in shapes if name in tensors}
-    check_tensors(used, shapes, f"{source}: not torchvision's Inception-v3")
-    params = {name: _folded(used, name) for name in layers}
-    return InceptionWeights(network, {"params": params}, hub.checksum(used))
-
-
-def _folded(tensors: hub.Tensors, name: str) -> dict[str, np.ndarray]:
-    scale, shift, mean, variance = (tensors[f"{name}.bn.{part}"] for part in _NORM)
-    gain = scale / np.sqrt(variance + _NORM_EPSILON)
-    kernel = tensors[f"{name}.conv.weight"].transpose(2, 3, 1, 0)
-    return {"kernel": kernel * gain, "bias": shift - mean * gain}
+    refusal = f"{source}: not torchvision's Inception-v3"
+    params, checksum = folded(tensors, layers, lambda x: (f"{x}.conv", f"{x}.bn"), 1e-3, refusal)
+    origin = "torchvision" if source == "inception" else "from a file"
+    name = f"Inception-v3, {'2015 graph' if network.of_2015 else origin}"
+    protocol = {"extractor": name, "extractor_sha256": checksum}
+    return InceptionWeights(network, {"params": params}, protocol)

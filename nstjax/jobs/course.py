@@ -8,6 +8,7 @@ import jax
 import numpy as np
 
 from nstjax.files.model import RUN_MODEL, Header
+from nstjax.jobs.provenance import remember_inputs, setup_of
 from nstjax.jobs.studio import environment
 from nstjax.jobs.train_request import Request
 from nstjax.methods.trainable import Trained
@@ -23,6 +24,7 @@ class Course:
     def __init__(self, request: Request, trainer: Trainer) -> None:
         self.request, self.trainer, self.config = request, trainer, request.config()
         self.writes = jax.process_index() == 0
+        self._setups: list[dict[str, Any]] = []
 
     def train(self) -> Trained:
         raise NotImplementedError
@@ -32,8 +34,14 @@ class Course:
 
     def run(self) -> Any:
         trainer = self.trainer
-        claim = run_folder.claim(trainer.folder, self.config, self.request.options)
-        with claim if self.writes else contextlib.nullcontext(), devices.single_threaded_lapack():
+        with contextlib.ExitStack() as stack:
+            if self.writes:
+                options, setup = self.request.options, setup_of(trainer)
+                self._setups = stack.enter_context(
+                    run_folder.claim(trainer.folder, self.config, options, setup)
+                )
+                remember_inputs(self.request, self.config)
+            stack.enter_context(devices.single_threaded_lapack())
             model = self.train()
         if skipped := trainer.sampler.skipped:
             _log.warning("skipped %d damaged pictures, named above", skipped)
@@ -49,6 +57,7 @@ class Course:
             "data": self.config["content"],
             "terms": options.terms,
             "made_with": environment(),
+            run_folder.SETUPS: self._setups,
             **more,
         }
         if options.weights:

@@ -1,21 +1,19 @@
-"""`nstjax evaluate` and `nstjax directions`: the measures of a generator, and its attributes."""
+"""The measures of a generator, and its attributes' directions."""
 
 import dataclasses
-import json
 import logging
 import warnings
 from pathlib import Path
 from typing import Any
 
-import jax
 import jax.numpy as jnp
 
 from nstjax.errors import InputError
 from nstjax.files import hub
-from nstjax.files.atomic import write_atomically
 from nstjax.files.labels import Labels, read_labels
 from nstjax.files.lpips import HOW_TO_GET_HEADS, installed_heads, load_lpips
 from nstjax.files.model import Style
+from nstjax.files.scores import Scores, write_scores
 from nstjax.files.writing import check_free, file_id, free_name
 from nstjax.jobs.generators import Weights, generator_file, open_generator
 from nstjax.jobs.studio import environment
@@ -32,15 +30,12 @@ from nstjax.runtime.devices import find_devices
 from nstjax.train.sources import PictureSource, open_source
 from nstjax.train.spread import Spread
 
-FORMAT_VERSION = 1
-Scores = dict[str, dict[str, Any]]
-
 _log = logging.getLogger(__name__)
 _PAPERS_SAMPLES = {"fid": 50_000, "path-length": 100_000, "separability": 200_000}
 _SAMPLES_FOR_DIRECTIONS, _SAMPLES_FOR_EACH_DIMENSION = 20_000, 20
 
 
-def evaluate(
+def evaluate_generator(
     weights: Weights = None,
     *,
     content: str | Path | None = None,
@@ -80,9 +75,8 @@ def evaluate(
     if table:
         scores |= _separabilities(model, table, spread, chosen, progress)
     if output:
-        record = {"model": model.code_header.model, "made_with": environment(), "scores": scores}
-        text = json.dumps({"nstjax_scores": FORMAT_VERSION, **record}, indent=2) + "\n"
-        write_atomically(free_name(Path(output), overwrite), text.encode())
+        about = {"model": model.code_header.model, "made_with": environment()}
+        write_scores(Path(output), overwrite, scores, **about)
     return scores
 
 
@@ -148,10 +142,9 @@ def _path_lengths(
     count = options.samples or _PAPERS_SAMPLES["path-length"]
     _log.info("Path lengths of %d pairs, four times", count)
     found = path_lengths(model, lpips, spread, count, options.seed, options.face_crop)
-    weights = jax.tree.leaves((lpips.heads, lpips.encoder.variables["params"]))
     protocol = {
         "distance": "VGG-16, channels equal" if options.lpips == "equal" else "LPIPS on VGG-16",
-        "distance_sha256": hub.checksum({f"{n:02}": x for n, x in enumerate(weights)}),
+        "distance_sha256": hub.tree_checksum((lpips.heads, lpips.encoder.variables["params"])),
         "pairs": count,
         "step": paths.STEP,
         "face_crop": options.face_crop,

@@ -17,8 +17,9 @@ from nstjax.jobs.progress import progress_bar
 from nstjax.jobs.studio import environment
 from nstjax.methods.base import VideoOptions
 from nstjax.methods.stylegan.cast import Cast
-from nstjax.methods.stylegan.controls import GenerateOptions, parse_seeds
+from nstjax.methods.stylegan.controls import GenerateOptions
 from nstjax.methods.stylegan.model import Latent
+from nstjax.options import parse_seeds
 from nstjax.picture import Picture
 from nstjax.runtime.overlap import behind
 

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from nstjax.errors import InputError
+from nstjax.files.model import RUN_MODEL
 from nstjax.files.reading import Source, Works
 from nstjax.files.recipe import Fingerprint, StyleFiles, read_recipe
 from nstjax.files.writing import Output, check_free, file_id
@@ -25,9 +24,16 @@ def replay(
     inputs: Sequence[str | Path] = (),
     overwrite: bool = False,
     progress: bool = False,
-) -> np.ndarray | None:
-    """Remake `result`. Its inputs are looked for where they were, in `inputs`, and beside it."""
+) -> Any:
+    """Remake `result`. Its inputs are looked for where they were, in `inputs`, and beside it.
+
+    A run or a model is trained again, in the new run `output`.
+    """
     result = Path(result)
+    if (result / RUN_MODEL).is_file() or result.suffix == ".safetensors":
+        from nstjax.jobs.replay_run import replay_run
+
+        return replay_run(result, output, inputs, progress)
     recipe = read_recipe(result)
     places = [*map(Path, inputs), result.parent, Path()]
 

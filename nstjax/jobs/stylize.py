@@ -3,7 +3,7 @@
 import dataclasses
 import logging
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from nstjax.files.reading import load_picture
 from nstjax.jobs.progress import progress_bar, stop_requests
 from nstjax.jobs.studio import Studio, Task, input_files
 from nstjax.methods import controls
-from nstjax.methods.base import Controls, Inputs, Method
+from nstjax.methods.base import Controls, Draft, Inputs, Method, Painter
 from nstjax.picture import Size
 from nstjax.runtime import devices
 
@@ -62,6 +62,20 @@ def run_tasks(
     return pictures
 
 
+def drafts_of(
+    painter: Painter, options: Controls, inputs: Inputs, size: Size, limit: int | None = None
+) -> Iterator[Draft]:
+    painter.check(inputs, size)
+    if options.strength == 0:
+        return iter([Draft(0, 1.0, lambda: inputs.content.canvas(size).pixels)])
+    return painter.paint(inputs, size, limit)
+
+
+def finished(draft: Draft, inputs: Inputs, options: Controls) -> np.ndarray:
+    image = draft.image()
+    return controls.finish(image, inputs, options.keep_colors) if options.strength else image
+
+
 class _Outcome(NamedTuple):
     picture: np.ndarray | None
     stopped_after: int | None = None
@@ -97,12 +111,7 @@ class _Job:
     def _paint(self, inputs: Inputs, size: Size, limit: int | None) -> _Outcome:
         painter, options, content = self.studio.painter, self.studio.options, inputs.content
         device = devices.current_device().device_kind
-        painter.check(inputs, size)
-        if options.strength == 0:
-            self.studio.announce(content.name, content.size, size, device)
-            self.advance(1)
-            return _Outcome(content.canvas(size).pixels)
-        drafts = painter.paint(inputs, size, limit)
+        drafts = drafts_of(painter, options, inputs, size, limit)
         draft, error = next(drafts), None
         self.studio.announce(content.name, content.size, size, device)
         self.advance(draft.progress)
@@ -114,5 +123,5 @@ class _Job:
             if not draft.steps:
                 return _Outcome(None, error=caught)
             error = caught
-        picture = controls.finish(draft.image(), inputs, options.keep_colors)
+        picture = finished(draft, inputs, options)
         return _Outcome(picture, draft.steps if draft.progress < 1 else None, error)

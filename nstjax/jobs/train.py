@@ -16,11 +16,13 @@ from nstjax.methods.stylegan.options import GanDesign
 from nstjax.runtime import cache, devices
 from nstjax.runtime.cluster import join_cluster
 from nstjax.train import run_folder
+from nstjax.train.data import Sampler
 from nstjax.train.layout import Layout
 from nstjax.train.loop import Trainer
 from nstjax.train.options import TrainOptions
 from nstjax.train.plan import Groups, Plan
-from nstjax.train.stopping import Stopper
+from nstjax.train.programs import Programs
+from nstjax.train.stopping import Signals, Stopper
 
 _log = logging.getLogger(__name__)
 
@@ -42,14 +44,32 @@ def train_model(
     """Train in the folder `run`, or continue there. `options` are those of `nstjax train`."""
     run = Path(run)
     request = read_request(method, preset, options, content, style, run)
+    run_folder.check_config(run, request.config(), request.options)
+    sampler = checked_sampler(request)
+    layout = _layout(request, devices, coordinator, processes, rank)
+    return run_request(request, run, sampler, layout, progress=progress)
+
+
+def checked_sampler(request: Request) -> Sampler:
     if request.options.needs_content and not request.source:
         raise InputError("--content: name a folder of photos, or tfds:NAME")
-    run_folder.check_config(run, request.config(), request.options)
     sampler = request.sampler()
     sampler.check()
-    layout = _layout(request, devices, coordinator, processes, rank)
+    return sampler
+
+
+def run_request(
+    request: Request,
+    run: Path,
+    sampler: Sampler,
+    layout: Layout,
+    signals: Signals | None = None,
+    programs: Programs | None = None,
+    progress: bool = False,
+) -> Any:
+    stopper = Stopper(request.options.minutes, signals)
     trainer = Trainer(
-        run, request.options, layout, sampler, Stopper(request.options.minutes), progress
+        run, request.options, layout, sampler, stopper, progress, programs or Programs()
     )
     cache.keep_compiled_programs()
     course = GanCourse if isinstance(request.options, GanDesign) else PainterCourse

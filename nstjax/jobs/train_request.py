@@ -11,7 +11,7 @@ from nstjax.errors import InputError
 from nstjax.files.model import Style, model_file, read_header
 from nstjax.files.reading import Source, is_folder, is_path, load_style, pictures_in
 from nstjax.files.recipe import Fingerprint
-from nstjax.methods import find_method
+from nstjax.methods import find_method, plugins
 from nstjax.methods.anystyle.options import AnyStyleDesign
 from nstjax.methods.trainable import Trainable
 from nstjax.options import flag
@@ -36,6 +36,7 @@ class Request:
     judged: PictureSource | None
     paintings: PictureSource | None = None
     painting_names: tuple[str, ...] = ()
+    given_styles: tuple[Source, ...] = ()
 
     def sampler(self) -> Sampler:
         options = self.options
@@ -55,6 +56,7 @@ class Request:
         }
         return {
             "method": self.method,
+            **plugins.identity(self.method),
             "content": _listing(self.source),
             "style": _listing(self.paintings) or [style.model_dump() for style in self.styles],
             **self.options.model_dump(mode="json", exclude={"held_out"}),
@@ -93,20 +95,10 @@ def read_request(
     style: Source | Sequence[Source],
     run: Path | None,
 ) -> Request:
-    trainable = find_method(method).training()
-    options: Any = trainable.preset(preset)
-    if changes.get("weights") is not None:
-        changes = _with_design_of(model_file(changes["weights"]), method, run, options, changes)
-    options = options.changed(changes, method)
-    if getattr(options, "add_styles", False) and not options.weights:
-        raise InputError("--add-styles: needs --weights, the model to add them to")
-    for name, named in (("encoder", "vgg16 nor vgg19"), ("extractor", "inception nor pixels")):
-        if isinstance(path := getattr(options, name, None), Path) and not path.is_file():
-            raise InputError(f"{path}: the {name} is neither a file nor {named}")
-
+    trainable, options = find_method(method).training(), read_options(method, preset, changes, run)
     styles = style if isinstance(style, list | tuple) else [] if style is None else [style]
     any_style = isinstance(options, AnyStyleDesign)
-    sources = [path for source in styles for path in _expanded(source, nested=any_style)]
+    sources = [path for source in styles for path in expanded(source, nested=any_style)]
     names = [Path(s).stem if is_path(s) else f"style{n}" for n, s in enumerate(sources, 1)]
     photos = (
         open_source(content, options.exclude, run) if content and options.needs_content else None
@@ -116,7 +108,18 @@ def read_request(
         if options.needs_style and not sources:
             raise InputError(f"--style: {method} learns from paintings; name a folder of them")
         paintings = open_pictures(sources, "--style") if sources else None
-        return Request(method, trainable, options, (), (), photos, judged, paintings, tuple(names))
+        return Request(
+            method,
+            trainable,
+            options,
+            (),
+            (),
+            photos,
+            judged,
+            paintings,
+            tuple(names),
+            tuple(styles),
+        )
     options.check_styles(names, method)
     canvases = tuple(_canvas(source, options) for source in sources)
     checksums = [Fingerprint.of(Path(s)).sha256 if is_path(s) else None for s in sources]
@@ -128,11 +131,25 @@ def read_request(
         canvases,
         photos,
         judged,
+        given_styles=tuple(sources),
     )
 
 
+def read_options(method: str, preset: str, changes: Mapping[str, Any], run: Path | None) -> Any:
+    options: Any = find_method(method).training().preset(preset)
+    if changes.get("weights") is not None:
+        changes = _with_design_of(model_file(changes["weights"]), method, run, options, changes)
+    options = options.changed(changes, method)
+    if getattr(options, "add_styles", False) and not options.weights:
+        raise InputError("--add-styles: needs --weights, the model to add them to")
+    for name, named in (("encoder", "vgg16 nor vgg19"), ("extractor", "inception nor pixels")):
+        if isinstance(path := getattr(options, name, None), Path) and not path.is_file():
+            raise InputError(f"{path}: the {name} is neither a file nor {named}")
+    return options
+
+
 def _listing(source: PictureSource | None) -> dict[str, Any] | None:
-    return {"pictures": source.length, "listing": source.digest} if source else None
+    return source.fingerprint if source else None
 
 
 def _with_design_of(
@@ -154,7 +171,7 @@ def _with_design_of(
     return {**grown, **changes, **header.config, "weights": weights}
 
 
-def _expanded(source: Source, nested: bool) -> list[Source]:
+def expanded(source: Source, nested: bool) -> list[Source]:
     if not is_folder(source):
         return [source]
     if not (paths := pictures_in(Path(source), nested)):

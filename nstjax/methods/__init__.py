@@ -52,6 +52,8 @@ def find_method(name: str | None, weights: str | Path | None = None) -> Method:
     """Without a name: the method of the weights, or else the default."""
     if name is None:
         name = DEFAULT_METHOD if weights is None else read_header(model_file(weights)).method
+        if name not in METHODS:
+            raise InputError(f"{weights}: is a model of {name!r}; name that file with --plugin")
     if name not in METHODS:
         raise InputError(f"--method: choose from {', '.join(METHODS)}, not {name!r}")
     return METHODS[name]

@@ -63,11 +63,12 @@ class Inputs(NamedTuple):
 
 
 class Draft(NamedTuple):
-    """The picture so far. `image` makes it, as RGB at the full size."""
+    """The picture so far. `image` makes it, as RGB at the full size. An optimiser has a `loss`."""
 
     steps: int
     progress: float
     image: Callable[[], "np.ndarray"]
+    loss: float | None = None
 
 
 class Moment(NamedTuple):
@@ -144,7 +145,8 @@ class Method:
                     f"--preset {preset}: of {self.name} only compact is bundled; "
                     "give --weights, or another --method"
                 )
-            found = model_file(weights) if weights else self.bundled
+            if not (found := model_file(weights) if weights else self.bundled):
+                raise InputError(f"--weights: {self.name} has no bundled model; name a run")
             preset, changes = "default", {**changes, "weights": found}
         if preset not in self.presets:
             raise InputError(f"--preset: {self.name} has {', '.join(self.presets)}, not {preset!r}")

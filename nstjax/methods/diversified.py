@@ -55,7 +55,7 @@ def plan(lesson: Lesson) -> Plan:
         terms, features = constants.perceptual.terms(painted, batch.images, chosen, also)
         if options.diversity:
             variants = features[layer].reshape(-1, samples, *features[layer].shape[1:])
-            terms["diversity"] = -options.diversity * feature_diversity(variants)
+            terms["diversity"] = -batch.dials["diversity"] * feature_diversity(variants)
         return terms, buffers
 
     constants = Constants(lesson.start, lesson.perceptual_with(also))

@@ -45,8 +45,9 @@ def plan(lesson: Lesson) -> Plan:
     ) -> tuple[Terms, Tree]:
         painted, buffers = lesson.paint(params, buffers, batch, None)
         terms, _ = constants.perceptual.terms(painted, batch.images, lesson.in_turn(batch))
-        if weight := lesson.options.pixel_weight:
-            terms["pixels"] = weight * jnp.square(painted - batch.images).mean()
+        if lesson.options.pixel_weight:
+            error = jnp.square(painted - batch.images).mean()
+            terms["pixels"] = batch.dials["pixel_weight"] * error
         return terms, buffers
 
     return lesson.plan(Phase((GENERATOR,), loss))

@@ -60,22 +60,23 @@ def plan(lesson: Lesson) -> Plan:
         contents, styles = network.features(photos), network.features(paintings)
         painted = network.transfer(contents, styles)
         aimed = judge.aimed_at(judge.encoder(paintings, judge.style_weights))
-        terms = lessons.pair_terms(lesson, aimed, painted, batch)
+        terms, dials = lessons.pair_terms(lesson, aimed, painted, batch), batch.dials
 
-        if weight := options.illumination_weight:
+        if options.illumination_weight:
             noisy = network.features(photos + jax.vmap(_noise)(batch.keys, photos))
             change = network.transfer(noisy, styles) - painted
-            terms["illumination"] = weight * jnp.square(change).mean()
-        if weight := options.roughness_weight:
-            terms["roughness"] = weight * sum(abs(jnp.diff(painted, axis=n)).mean() for n in (1, 2))
+            terms["illumination"] = dials["illumination_weight"] * jnp.square(change).mean()
+        if options.roughness_weight:
+            roughness = sum(abs(jnp.diff(painted, axis=n)).mean() for n in (1, 2))
+            terms["roughness"] = dials["roughness_weight"] * roughness
         for name, images, x in (("photo", photos, contents), ("painting", paintings, styles)):
             restored = network.transfer(x, x)
             error = jnp.square(restored - images).mean()
-            terms[f"identity {name}"] = options.identity_weight * error
-            if weight := options.identity_feature_weight:
+            terms[f"identity {name}"] = dials["identity_weight"] * error
+            if options.identity_feature_weight:
                 own, wanted = (judge.encoder(y, options.style_layers) for y in (restored, images))
                 errors = (feature_distance(own[n], wanted[n], options.relative) for n in own)
-                terms[f"identity {name} features"] = weight * sum(errors)
+                terms[f"identity {name} features"] = dials["identity_feature_weight"] * sum(errors)
         return terms, buffers
 
     constants = lessons.pair_constants(lesson)

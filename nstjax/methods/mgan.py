@@ -70,21 +70,23 @@ class _Contest:
     """The critic and its opponent take their steps at once, so VGG sees the fakes only once."""
 
     def __init__(self, options: MganOptions) -> None:
-        self._network, self._weight = PatchCritic(options.critic_width), options.adversarial_weight
+        self._network = PatchCritic(options.critic_width)
 
     def init(self, key: Array) -> Groups:
         with untuned():
             variables = self._network.init(key, jnp.zeros((1, 8, 8, 4 * _VGG_WIDTH)))
         return {_CRITIC: variables["params"]}
 
-    def terms(self, critic: Tree, real: Array, fake: Array) -> Terms:
+    def terms(self, critic: Tree, real: Array, fake: Array, batch: Batch) -> Terms:
+        weight = batch.dials["adversarial_weight"]
+
         def scores(params: Tree, features: Array) -> Array:
             grid, _ = self._network.apply({"params": params}, features, mutable=["batch_stats"])
             return grid[:, 1:-1, 1:-1] if min(grid.shape[1:]) > 2 else grid  # Padding shows there.
 
         return {
             "critic": hinge(scores(critic, real)) + hinge(-scores(critic, lax.stop_gradient(fake))),
-            "adversarial": self._weight * hinge(scores(lax.stop_gradient(critic), fake)),
+            "adversarial": weight * hinge(scores(lax.stop_gradient(critic), fake)),
         }
 
     def against_style(
@@ -94,7 +96,7 @@ class _Contest:
         chosen = jnp.zeros_like(batch.numbers)
         terms, features = loss.terms(painted, batch.images, chosen, [_LAYER])
         real = loss.encoder(random_crops(style, batch.keys, painted.shape[1]), [_LAYER])
-        return terms | self.terms(critic, real[_LAYER], features[_LAYER])
+        return terms | self.terms(critic, real[_LAYER], features[_LAYER], batch)
 
 
 def plan(lesson: Lesson) -> Plan:
@@ -116,8 +118,8 @@ def plan(lesson: Lesson) -> Plan:
         photos, targets = (random_crops(x, batch.keys, batch.images.shape[1]) for x in given.extra)
         painted, buffers = lesson.paint(params, buffers, batch._replace(images=photos), None)
         real, fake = (given.perceptual.encoder(x, [_LAYER])[_LAYER] for x in (targets, painted))
-        pixels = options.pixel_weight * jnp.square(painted - targets).mean()
-        return {"pixels": pixels} | contest.terms(params[_CRITIC], real, fake), buffers
+        pixels = batch.dials["pixel_weight"] * jnp.square(painted - targets).mean()
+        return {"pixels": pixels} | contest.terms(params[_CRITIC], real, fake, batch), buffers
 
     examples = _painted_pairs(lesson, contest, perceptual) if options.pairs else style
     return lesson.plan(
@@ -153,6 +155,7 @@ def _painted_pairs(lesson: Lesson, contest: _Contest, perceptual: Perceptual) ->
         {_CANVASES: rule, _CRITIC: rule},
         [Stage(0, options.size, [Phase((_CANVASES, _CRITIC), loss)])],
         Constants(start, perceptual, (photos, style.rgb[None])),
+        dials=options.dials,
     )
     painted = lesson.train_first("pairs", painting, options.pair_steps)[_CANVASES].clip(0, 1)
     inner = np.s_[:, margin:-margin, margin:-margin]

@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import importlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
 from nstjax.errors import InputError
@@ -17,9 +17,15 @@ if TYPE_CHECKING:
 
 
 def network_method(
-    name: str, family: str, summary: str, controls: type[NetworkControls] = NetworkControls
+    name: str,
+    family: str,
+    summary: str,
+    controls: type[NetworkControls] = NetworkControls,
+    trainable: Callable[[], "Trainable"] | None = None,
 ) -> Method:
-    trainable = functools.partial(_trainable, name)
+    """Without `trainable`, it is one of the package's, and has a bundled model."""
+    bundled = None if trainable else bundled_model(name)
+    trainable = trainable or functools.partial(_trainable, name)
 
     def load(options: NetworkControls) -> "Model":
         from nstjax.methods.storage import load_model
@@ -33,7 +39,7 @@ def network_method(
         return options.painter(load(options))
 
     presets = {"default": controls()}
-    return Method(name, family, summary, presets, painter, trainable, bundled_model(name), load)
+    return Method(name, family, summary, presets, painter, trainable, bundled, load)
 
 
 def generative_method(name: str, summary: str, more_presets: Iterable[str]) -> Method:

@@ -22,11 +22,16 @@ _CODES = "codes"
 def new_model(method: str, design: Architecture, styles: tuple[Style, ...], seed: int) -> Any:
     # This generator compiles several times sooner than the default one.
     key = jax.random.key(seed, impl="rbg")
-    buffers = dict(jax.jit(functools.partial(design.variables, styles=len(styles)))(key))
+    buffers = dict(_variables(design, len(styles), key))
     code = design.blank_code(len(styles))
     codes = None if code is None or not styles else jnp.stack([code] * len(styles))
     header = Header(method=method, config=design.model_dump(mode="json"), styles=styles)
     return design.model_type()(header, design, buffers.pop("params"), buffers, codes)
+
+
+@functools.partial(jax.jit, static_argnums=(0, 1))
+def _variables(design: Architecture, styles: int, key: jax.Array) -> Any:
+    return design.variables(key, styles)
 
 
 def load_model(path: Path, designs: type[Architecture]) -> Any:

@@ -51,7 +51,7 @@ class TextureNetV2Options(shared.PerceptualOptions, TextureNetV2Design):
 
 
 def plan(lesson: Lesson) -> Plan:
-    weight, samples = lesson.options.diversity, lesson.options.samples
+    samples = lesson.options.samples
 
     def loss(
         params: Groups, buffers: Tree, constants: Constants, batch: Batch
@@ -59,9 +59,10 @@ def plan(lesson: Lesson) -> Plan:
         painted, buffers = lesson.paint(params, buffers, batch, None, samples)
         terms, _ = constants.perceptual.terms(painted, batch.images, lesson.in_turn(batch))
         variants = painted.reshape(-1, samples, *painted.shape[1:])
-        return terms | {"diversity": -weight * nearest_neighbor_entropy(variants)}, buffers
+        diversity = -batch.dials["diversity"] * nearest_neighbor_entropy(variants)
+        return terms | {"diversity": diversity}, buffers
 
-    return lesson.plan(Phase((GENERATOR,), loss)) if weight else lesson.plan()
+    return lesson.plan(Phase((GENERATOR,), loss)) if lesson.options.diversity else lesson.plan()
 
 
 _DIVERSE = {"upsampling": "nearest", "noise": 1, "diversity": 0.02, "bounded": True}

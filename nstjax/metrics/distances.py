@@ -1,5 +1,7 @@
 """How far apart two sets of features are: FID's Frechet distance, and KID's kernel one."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 KEPT = 10_000
@@ -41,13 +43,46 @@ class Features:
             self._sum, self._products = self._sum + rows.sum(0), self._products + rows.T @ rows
 
 
+class Gaussian(NamedTuple):
+    """The covariance is `root @ root.T`."""
+
+    mean: np.ndarray
+    root: np.ndarray
+
+    @classmethod
+    def of(cls, mean: np.ndarray, covariance: np.ndarray) -> "Gaussian":
+        values, vectors = np.linalg.eigh(covariance)
+        kept = values > 1e-14 * values[-1]
+        return cls(mean, vectors[:, kept] * np.sqrt(values[kept]))
+
+    @classmethod
+    def of_rows(cls, rows: np.ndarray) -> "Gaussian":
+        """Quick if few of the rows differ."""
+        distinct, counts = np.unique(rows, axis=0, return_counts=True)
+        if len(distinct) > rows.shape[1]:
+            return cls.of(*moments_of(rows))
+        mean = rows.mean(0, dtype=float)
+        return cls(mean, (distinct - mean).T * np.sqrt(counts / (len(rows) - 1)))
+
+    @property
+    def variance(self) -> float:
+        return float(np.square(self.root).sum())
+
+    def distance(self, mean: np.ndarray, covariance: np.ndarray) -> float:
+        """Frechet's, by a symmetric matrix's eigenvalues, which stay real where one is singular."""
+        shared = np.sqrt(np.linalg.eigvalsh(self.root.T @ covariance @ self.root).clip(0)).sum()
+        apart = np.square(self.mean - mean).sum()
+        return float(apart + self.variance + np.trace(covariance) - 2 * shared)
+
+
+def moments_of(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The mean and the unbiased covariance, in float64."""
+    centred = rows - (mean := rows.mean(0, dtype=float))
+    return mean, centred.T @ centred / max(len(rows) - 1, 1)
+
+
 def frechet_distance(first: Features, second: Features) -> float:
-    """By two symmetric eigendecompositions, which stay real where a covariance is singular."""
-    (mean, covariance), (other_mean, other) = first.moments(), second.moments()
-    values, vectors = np.linalg.eigh(covariance)
-    root = vectors * np.sqrt(values.clip(0))
-    shared = np.sqrt(np.linalg.eigvalsh(root.T @ other @ root).clip(0)).sum()
-    return float(np.square(mean - other_mean).sum() + np.trace(covariance + other) - 2 * shared)
+    return Gaussian.of(*first.moments()).distance(*second.moments())
 
 
 def kernel_distance(first: Features, second: Features, seed: int = 0) -> float:

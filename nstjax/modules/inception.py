@@ -3,6 +3,7 @@
 import functools
 
 import flax.linen as nn
+import jax
 import jax.numpy as jnp
 from jax import Array
 
@@ -20,12 +21,21 @@ class Inception(nn.Module):
 
     of_2015: bool = False
 
+    @staticmethod
+    def prepared(images: Array, side: int) -> Array:
+        """From RGB between 0 and 1, as pytorch-fid resizes it."""
+        shape = (len(images), side, side, 3)
+        return 2 * jax.image.resize(images, shape, "linear", antialias=False) - 1
+
     @nn.compact
-    def __call__(self, x: Array) -> Array:
+    def __call__(self, x: Array, early: bool = False) -> Array:
+        """If `early`, only the map of the first three convolutions, which SIFID compares."""
         x = self._conv(x, "Conv2d_1a_3x3", 32, 3, stride=2, padding="VALID")
         x = self._conv(x, "Conv2d_2a_3x3", 32, 3, padding="VALID")
-        x = _halved(self._conv(x, "Conv2d_2b_3x3", 64, 3))
-        x = self._conv(x, "Conv2d_3b_1x1", 80, 1)
+        x = self._conv(x, "Conv2d_2b_3x3", 64, 3)
+        if early:
+            return x
+        x = self._conv(_halved(x), "Conv2d_3b_1x1", 80, 1)
         x = _halved(self._conv(x, "Conv2d_4a_3x3", 192, 3, padding="VALID"))
         for name, pooled in (("5b", 32), ("5c", 64), ("5d", 64)):
             x = self._block(

@@ -1,19 +1,47 @@
-"""How much memory there is, and giving back what is no longer used."""
+"""How much memory there is, how much a call takes, and giving back what is no longer used."""
 
 import ctypes
 import platform
+import threading
+from collections.abc import Callable
+from typing import Any
 
 import psutil
 
 from nstjax.runtime.devices import current_device
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8
+_SECONDS_BETWEEN_LOOKS = 0.001
 
 
 def memory_bytes(on_host: bool = False) -> int:
     """How much one job may use."""
     statistics = {} if on_host else current_device().memory_stats() or {}
     return statistics.get("bytes_limit") or psutil.virtual_memory().available
+
+
+def peak_bytes(function: Callable[..., object], *arguments: Any) -> int:
+    """The most that a call adds: to an accelerator's memory in use, or else to the process's."""
+    device, process, done = current_device(), psutil.Process(), threading.Event()
+
+    def used(name: str = "bytes_in_use") -> int:
+        return (device.memory_stats() or {}).get(name) or process.memory_info().rss
+
+    def watch() -> None:
+        while not done.wait(_SECONDS_BETWEEN_LOOKS):
+            seen.append(used())
+
+    release_freed_memory()
+    seen, record = [used()], used("peak_bytes_in_use")
+    (watcher := threading.Thread(target=watch)).start()
+    try:
+        function(*arguments)
+    finally:
+        done.set()
+        watcher.join()
+    # An accelerator's own record misses no moment, but cannot be reset.
+    seen += [peak] if (peak := used("peak_bytes_in_use")) > record else []
+    return max(seen) - seen[0]
 
 
 def reuse_freed_memory() -> None:

@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image
 
 from nstjax.errors import InputError
-from nstjax.picture import Picture
+from nstjax.picture import Picture, to_bytes
 from nstjax.train.options import TrainOptions
 from nstjax.train.plan import Paintings
 from nstjax.train.sources import PictureSource
@@ -120,7 +120,7 @@ def square(
     """A uint8 crop with that share of the shorter side, placed from 0 to 1 along each axis."""
     pixels = picture.pixels
     if picture.has_alpha or pixels.dtype != np.uint8:
-        pixels = np.rint(picture.canvas().rgb * 255).astype(np.uint8)
+        pixels = to_bytes(picture.canvas().rgb)
     side = share * min(picture.size)
     top, left = down * (picture.size[0] - side), across * (picture.size[1] - side)
     box = (left, top, min(left + side, picture.size[1]), min(top + side, picture.size[0]))

@@ -4,6 +4,7 @@ import contextlib
 import json
 import sys
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from tensorboardX import SummaryWriter
@@ -20,7 +21,8 @@ class Journal:
     def __init__(self, folder: Path, step: int, steps: int, progress: bool) -> None:
         self._folder = folder
         (folder / SAMPLES).mkdir(parents=True, exist_ok=True)
-        write_atomically(folder / METRICS, _rows_up_to(folder / METRICS, step))
+        kept = (json.dumps(row) + "\n" for row in read_metrics(folder) if row["step"] <= step)
+        write_atomically(folder / METRICS, "".join(kept).encode())
         self._board = SummaryWriter(str(folder.resolve() / TENSORBOARD), purge_step=step + 1)
         self._bar = tqdm(
             total=steps,
@@ -51,10 +53,9 @@ class Journal:
         self._board.close()
 
 
-def _rows_up_to(path: Path, step: int) -> bytes:
-    rows = []
+def read_metrics(folder: Path) -> list[dict[str, Any]]:
+    rows, path = [], folder / METRICS
     for line in path.read_bytes().splitlines() if path.exists() else ():
         with contextlib.suppress(ValueError):  # A kill can cut the last line short.
-            if json.loads(line)["step"] <= step:
-                rows.append(line + b"\n")
-    return b"".join(rows)
+            rows.append(json.loads(line))
+    return rows

@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-import functools
 import logging
 import time
 from collections.abc import Callable, Generator, Iterator
@@ -19,9 +18,10 @@ from nstjax.train.data import Sampler
 from nstjax.train.journal import Journal
 from nstjax.train.layout import Layout
 from nstjax.train.options import TrainOptions
-from nstjax.train.plan import Groups, Phase, Plan, Terms, Tree
+from nstjax.train.plan import Groups, Plan, Terms, Tree
+from nstjax.train.programs import Programs
 from nstjax.train.run_folder import CHECKPOINTS
-from nstjax.train.step import Examples, Report, State, init_state, train_step
+from nstjax.train.step import Report, State, init_state
 from nstjax.train.stopping import Stop, Stopper
 
 _log = logging.getLogger(__name__)
@@ -35,19 +35,6 @@ Score = Callable[[int, Groups, Tree], tuple[str, float]]
 """Names and gives a measure of the same, where lower is better. Every process takes part."""
 
 
-def compile_step(
-    plan: Plan, phases: tuple[Phase, ...], layout: Layout, shardings: Tree, accumulate: int
-) -> Callable[[State, Tree, Examples], tuple[State, Report]]:
-    """The state is donated: its arrays are overwritten by the next one's."""
-    step = functools.partial(train_step, plan, phases, accumulate=accumulate, gather=layout.gather)
-    return jax.jit(
-        step,
-        in_shardings=(shardings, layout.copied, layout.by_example),
-        out_shardings=(shardings, layout.copied),
-        donate_argnums=0,
-    )
-
-
 @dataclasses.dataclass(frozen=True)
 class Trainer:
     """Every process runs the same trainer. The first alone writes logs, samples and models."""
@@ -58,6 +45,7 @@ class Trainer:
     sampler: Sampler
     stopper: Stopper
     progress: bool = False
+    programs: Programs = dataclasses.field(default_factory=Programs)
 
     def run(
         self, plan: Plan, publish: Publish, score: Score | None = None
@@ -78,7 +66,7 @@ class Trainer:
                 journal = Journal(self.folder, first, self.options.steps, self.progress)
                 stack.callback(journal.close)
             records = _Records(self.layout, checkpoints, journal, publish, first, plan.watch, score)
-            stack.enter_context(self.stopper.listening())
+            stack.enter_context(self.stopper.signals.listening())
             steps = stack.enter_context(contextlib.closing(self._steps(plan, checkpoints)))
             state, stop = self._follow(steps, records)
             result = records.save(state)
@@ -107,7 +95,7 @@ class Trainer:
     ) -> Generator[tuple[State, Any], None, None]:
         """The first state, then each next one. None is valid once the next is asked for."""
         options, layout = self.options, self.layout
-        constants = layout.put_copies(plan.constants)
+        constants, dials = layout.put_copies((plan.constants, dict(plan.dials)))
         init = jax.jit(lambda constants, seed: init_state(plan, constants, jax.random.key(seed)))
         seed = np.uint32(options.seed)
         shapes = init.eval_shape(constants, seed)
@@ -118,9 +106,7 @@ class Trainer:
             state = checkpoints.restore(shapes, shardings)
         yield state, None
 
-        compiled = functools.cache(
-            lambda phases: compile_step(plan, phases, layout, shardings, options.accumulate)
-        )
+        compiled: dict[tuple, Callable] = {}
         steps = range(checkpoints.latest or 0, options.steps)
         if not steps:
             return
@@ -132,7 +118,11 @@ class Trainer:
         with self.sampler.batches(steps, lambda n: plan.stage_at(n).size, numbers_at) as data:
             for step, local in zip(steps, data, strict=True):
                 examples = layout.put_examples(local)
-                state, report = compiled(plan.phases_at(step))(state, constants, examples)
+                arguments = state, constants, examples, dials
+                phases = plan.phases_at(step)
+                if (key := (phases, examples.images.shape)) not in compiled:
+                    compiled[key] = self.programs.step(plan, phases, layout, options, arguments)
+                state, report = compiled[key](*arguments)
                 yield state, report
 
 

@@ -1,6 +1,7 @@
 """Update rules. No schedule depends on the last step, so a longer run continues a shorter one."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -8,7 +9,7 @@ import optax
 from jax import Array
 
 from nstjax.train.options import TrainOptions
-from nstjax.train.plan import Tree
+from nstjax.train.plan import Dials, Tree
 
 _LOWEST_STAIR = 0.01
 
@@ -16,8 +17,21 @@ _LOWEST_STAIR = 0.01
 def make_optimizer(
     options: TrainOptions, second_beta: float = 0.999, share: float = 1.0
 ) -> optax.GradientTransformation:
-    """Where lazy phases add updates, `share` is the other phases' part of all updates."""
+    """Where lazy phases add updates, `share` is the other phases' part of all updates.
 
+    If the plan has a dial for the learning rate, that takes the option's place.
+    """
+
+    def update(gradients: Tree, state: Tree, params: Tree, dials: Dials, **_: Any) -> Any:
+        highest = dials.get("learning_rate", options.learning_rate) * share
+        return _rule(options, highest, second_beta, share).update(gradients, state, params)
+
+    return optax.GradientTransformationExtraArgs(_rule(options, 0, second_beta, share).init, update)
+
+
+def _rule(
+    options: TrainOptions, highest: Any, second_beta: float, share: float
+) -> optax.GradientTransformation:
     def rate(step: Array) -> Array:
         time = step / options.decay_steps
         decay = {
@@ -26,7 +40,6 @@ def make_optimizer(
             "inverse": 1 / (1 + time),
             "root": (1 + time) ** -0.5,
         }[options.decay]
-        highest = options.learning_rate * share
         return highest * decay * jnp.minimum((step + 1) / (options.warmup + 1), 1)
 
     if options.optimizer == "adam":
@@ -46,12 +59,14 @@ def restarting(
 ) -> optax.GradientTransformation:
     """At each of those steps, from 0 up, the rule starts anew, with that factor on its rate."""
 
-    def update(gradients: Tree, state: Tree, params: Tree, *, step: Array) -> tuple[Tree, Tree]:
+    def update(gradients: Tree, state: Tree, params: Tree, step: Array, **more: Any) -> Any:
         before, inner = state
         now = (step >= jnp.array(list(factors))).sum(dtype=jnp.int32) - 1
         if len(factors) > 1:
             inner = optax.tree.where(now == before, inner, rule.init(params))
-        updates, inner = rule.update(gradients, inner, params)
+        updates, inner = optax.with_extra_args_support(rule).update(
+            gradients, inner, params, **more
+        )
         return optax.tree.scale(jnp.array(list(factors.values()))[now], updates), (now, inner)
 
     return optax.GradientTransformationExtraArgs(lambda p: (jnp.int32(0), rule.init(p)), update)

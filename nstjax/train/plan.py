@@ -9,6 +9,8 @@ from jax import Array
 
 Tree = Any
 Terms = dict[str, Array]
+Dials = Mapping[str, Any]
+"""Numbers that a compiled step takes as arguments, so that other values need no other program."""
 Groups = dict[str, Tree]
 """Parameters by the name of their group. Each trained group has its own optimiser."""
 
@@ -23,7 +25,7 @@ class Paintings(NamedTuple):
 class Batch(NamedTuple):
     """Images from 0 to 1, and for each its own random key and its number in the whole run.
 
-    `indices` say which picture of the source each was cut from.
+    `indices` say which picture of the source each was cut from. `dials` are the plan's.
     """
 
     images: Array
@@ -32,6 +34,7 @@ class Batch(NamedTuple):
     step: Array
     paintings: Paintings | None = None
     indices: Array | None = None
+    dials: Dials = {}  # noqa: RUF012
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -67,7 +70,8 @@ class Plan:
 
     `constants` are never saved. The `averaged` groups are kept averaged over the last
     `average` share of the run as well; as a function of the step, it gives how much of the average
-    is kept. `watch(buffers)` gives values to log beside the losses.
+    is kept. `watch(buffers)` gives values to log beside the losses. The losses and the optimisers
+    are given the `dials`.
     """
 
     init: Callable[[Array, Tree], tuple[Groups, Tree]]
@@ -77,6 +81,7 @@ class Plan:
     averaged: tuple[str, ...] = ()
     average: float | Callable[[Array], Array] = 0.0
     watch: Callable[[Tree], Terms] = lambda buffers: {}
+    dials: Dials = dataclasses.field(default_factory=dict)
 
     def stage_at(self, step: int) -> Stage:
         return next(stage for stage in reversed(self.stages) if stage.start <= step)

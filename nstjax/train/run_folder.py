@@ -6,10 +6,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-import filelock
-
 from nstjax.errors import InputError
-from nstjax.files.atomic import write_atomically
+from nstjax.files.atomic import hold, write_atomically
 from nstjax.files.model import RUN_MODEL
 from nstjax.options import flag
 from nstjax.train.options import TrainOptions
@@ -19,6 +17,7 @@ FORMAT_VERSION = 1
 CONFIG, METRICS = "config.json", "metrics.jsonl"
 CHECKPOINTS, SAMPLES, TENSORBOARD = "checkpoints", "samples", "tensorboard"
 BEST_MODEL, CRITIC_FILE = "best.safetensors", "critic.safetensors"
+SETUPS = "setups"
 _VERSION = "nstjax_run"
 
 
@@ -53,7 +52,7 @@ def check_config(folder: Path, config: Mapping[str, Any], options: TrainOptions)
     changed = [
         name
         for name in config
-        if name not in options.RESUMABLE and stored.get(name) != config[name]
+        if name not in options.RESUMABLE and not _agrees(stored.get(name), config[name])
     ]
     if changed and ((folder / RUN_MODEL).exists() or any(folder.rglob(f"{CHECKPOINTS}/*"))):
         shown = ["method"] if "method" in changed else changed
@@ -67,23 +66,34 @@ def check_config(folder: Path, config: Mapping[str, Any], options: TrainOptions)
 
 
 @contextlib.contextmanager
-def claim(folder: Path, config: Mapping[str, Any], options: TrainOptions) -> Iterator[None]:
-    """Hold the folder, and store the config in it. The lock ends with the process."""
-    lock = filelock.FileLock(folder / ".lock", blocking=False)
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        lock.acquire()
-    except filelock.Timeout:
-        raise InputError(f"{folder}: another process is training this run") from None
-    except OSError as error:
-        raise InputError(f"{folder}: cannot be a run's folder: {error.strerror}") from error
-    try:
+def claim(
+    folder: Path, config: Mapping[str, Any], options: TrainOptions, setup: dict[str, Any]
+) -> Iterator[list[dict[str, Any]]]:
+    """Hold the folder, and store the config in it. Gives each set-up that has trained the run."""
+    with hold(folder, "another process is training this run"):
         check_config(folder, config, options)
-        text = json.dumps({_VERSION: FORMAT_VERSION, **config}, indent=2)
+        setups = _setups(folder, setup, options.steps)
+        text = json.dumps({_VERSION: FORMAT_VERSION, **config, SETUPS: setups}, indent=2)
         write_atomically(folder / CONFIG, text.encode() + b"\n")
-        yield
-    finally:
-        lock.release()
+        yield setups
+
+
+def _agrees(stored: Any, given: Any) -> bool:
+    """A fingerprint may have more parts than it had when the run began."""
+    if isinstance(stored, dict) and isinstance(given, dict):
+        return stored.items() <= given.items()
+    return stored == given
+
+
+def _setups(folder: Path, setup: dict[str, Any], steps: int) -> list[dict[str, Any]]:
+    names = (path.name for path in folder.glob(f"{CHECKPOINTS}/*"))
+    if not (step := max((int(name) for name in names if name.isdigit()), default=0)):
+        return [setup | {"after_step": 0}]
+    stored = json.loads((folder / CONFIG).read_bytes()).get(SETUPS, [{"after_step": 0}])
+    earlier = [one for one in stored if one["after_step"] < step]
+    if step >= steps or earlier[-1] == setup | {"after_step": earlier[-1]["after_step"]}:
+        return earlier
+    return [*earlier, setup | {"after_step": step}]
 
 
 def _short(value: Any) -> str:

@@ -1,33 +1,48 @@
 """Where training pictures come from: a folder, or a TensorFlow Datasets data set."""
 
+import contextlib
 import fnmatch
 import hashlib
 import json
+import math
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from nstjax.errors import InputError
 from nstjax.files.reading import Source, decode_picture, is_path, load_picture, pictures_in
 from nstjax.picture import Picture
 
 _TFDS = "tfds:"
+_SAMPLED = 64
 
 
 class PictureSource(NamedTuple):
-    """`read(index, side)` may give a picture reduced down to that shorter side."""
+    """`read(index, side)` may give a picture reduced down to that shorter side.
+
+    `digest` is of all names and sizes, and `sample` of the bytes of some pictures.
+    """
 
     name: str
     length: int
     digest: str
+    sample: str
     read: Callable[[int, int], Picture]
+
+    @property
+    def fingerprint(self) -> dict[str, Any]:
+        return {"pictures": self.length, "listing": self.digest, "sample": self.sample}
+
+
+def is_data_set(content: str | Path) -> bool:
+    return str(content).startswith(_TFDS)
 
 
 def open_source(
     content: str | Path, exclude: Sequence[str] = (), outside: Path | None = None
 ) -> PictureSource:
     """`content` is a folder, whose pictures in `outside` are left out, or tfds:NAME[@SPLIT]."""
-    if str(content).startswith(_TFDS):
+    if is_data_set(content):
         if exclude:
             raise InputError(f"--exclude: {content} has no file names; choose a split with @SPLIT")
         return _open_tfds(str(content))
@@ -49,6 +64,7 @@ def open_source(
         str(folder),
         len(names),
         _digest(listing),
+        _sample(names, lambda name: (folder / name).read_bytes()),
         lambda index, side: load_picture(folder / names[index], at_least=side),
     )
 
@@ -65,6 +81,7 @@ def open_pictures(sources: Sequence[Source], name: str) -> PictureSource:
         name,
         len(sources),
         _digest([describe(source) for source in sources]),
+        _sample(sources, lambda source: Path(source).read_bytes() if is_path(source) else b""),
         lambda index, side: load_picture(sources[index], name, at_least=side),
     )
 
@@ -97,8 +114,17 @@ def _open_tfds(content: str) -> PictureSource:
         content,
         len(records),
         _digest([builder.info.full_name, split or "train", len(records)]),
+        _sample(records, lambda record: record[key]),
         lambda index, side: decode_picture(records[index][key], f"{content}[{index}]", side),
     )
+
+
+def _sample(items: Sequence[Any], read: Callable[[Any], bytes]) -> str:
+    digest = hashlib.sha256()
+    for index in range(0, len(items), math.ceil(len(items) / _SAMPLED) or 1):
+        with contextlib.suppress(OSError):  # It is named, and skipped, when it is drawn.
+            digest.update(read(items[index]))
+    return digest.hexdigest()
 
 
 def _digest(description: object) -> str:

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import optax
 from jax import Array, lax
 
-from nstjax.train.plan import Batch, Groups, Paintings, Phase, Plan, Terms, Tree
+from nstjax.train.plan import Batch, Dials, Groups, Paintings, Phase, Plan, Terms, Tree
 
 
 class State(NamedTuple):
@@ -63,6 +63,7 @@ def train_step(
     state: State,
     constants: Tree,
     examples: Examples,
+    dials: Dials | None = None,
     *,
     accumulate: int = 1,
     axis_name: str | None = None,
@@ -70,10 +71,10 @@ def train_step(
 ) -> tuple[State, Report]:
     """Run the phases in turn. Under `pmap`, name its axis. `gather` joins sharded parameters."""
     params, optimizers, buffers = dict(state.params), dict(state.optimizers), state.buffers
-    report = Report({}, {})
+    report, dials = Report({}, {}), plan.dials if dials is None else dials
     for index, phase in enumerate(phases):
         root = jax.random.fold_in(jax.random.wrap_key_data(state.key), index)
-        differentiate = functools.partial(_gradients, phase, gather(params), constants, root)
+        differentiate = functools.partial(_gradients, phase, gather(params), constants, dials, root)
         found = _accumulated(differentiate, state.step, buffers, examples, accumulate)
         gradients, terms, buffers = lax.pmean(found, axis_name) if axis_name else found
         gradients, buffers = phase.adjust(gradients, buffers)
@@ -81,7 +82,7 @@ def train_step(
         for name in phase.groups:
             report.gradient_norms[name] = optax.tree.norm(gradients[name])
             updates, optimizers[name] = optax.with_extra_args_support(plan.optimizers[name]).update(
-                gradients[name], optimizers[name], params[name], step=state.step
+                gradients[name], optimizers[name], params[name], step=state.step, dials=dials
             )
             params[name] = optax.apply_updates(params[name], updates)
 
@@ -100,6 +101,7 @@ def _gradients(
     phase: Phase,
     params: Groups,
     constants: Tree,
+    dials: Dials,
     root: Array,
     step: Array,
     buffers: Tree,
@@ -109,7 +111,7 @@ def _gradients(
     paintings = examples.paintings
     paintings = paintings and paintings._replace(images=paintings.images / 255.0)
     batch = Batch(
-        examples.images / 255.0, keys, examples.numbers, step, paintings, examples.indices
+        examples.images / 255.0, keys, examples.numbers, step, paintings, examples.indices, dials
     )
 
     def total(trained: Groups) -> tuple[Array, tuple[Terms, Tree]]:

@@ -105,7 +105,7 @@ def test_mccnets_losses_are_what_the_network_does(tiny):
         np.float32([picture(n + k, 32, 32) / 255 for n in range(8)]) for k in (0, 9)
     )
     keys = jax.random.split(jax.random.key(0), 8)
-    batch = Batch(photos, keys, np.arange(8), 0, Paintings(paintings, None))
+    batch = Batch(photos, keys, np.arange(8), 0, Paintings(paintings, None), dials=plan.dials)
     state = plan.init(None, plan.constants)
     terms, _ = jax.jit(plan.phases_at(0)[0].loss)(*state, plan.constants, batch)
 

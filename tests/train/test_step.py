@@ -14,10 +14,11 @@ import pytest
 import nstjax
 from nstjax.train.data import Sampler
 from nstjax.train.layout import Layout
-from nstjax.train.loop import Trainer, compile_step
+from nstjax.train.loop import Trainer
 from nstjax.train.optimizers import make_optimizer
 from nstjax.train.options import TrainOptions
 from nstjax.train.plan import Phase, Plan, Stage
+from nstjax.train.programs import compile_step
 from nstjax.train.sources import open_source
 from nstjax.train.step import Examples, init_state, train_step
 from nstjax.train.stopping import Stopper
@@ -103,11 +104,13 @@ def test_the_compiled_step_donates_shards_and_stays_on_the_devices(shard):
     constants = layout.put_copies(PLAN.constants)
     compiled = compile_step(PLAN, (FIT,), layout, shardings, 2)
     with jax.transfer_guard("disallow"):
-        new, _ = compiled(state, constants, examples)
+        new, _ = compiled(state, constants, examples, {})
     assert state.params["a"].is_deleted()
     for leaf in (new.params["b"], new.optimizers["b"][0].mu):
         assert leaf.addressable_shards[0].data.shape == (256 if shard else 512,)
-    assert ("all-gather" in compiled.lower(new, constants, examples).compile().as_text()) == shard
+    assert (
+        "all-gather" in compiled.lower(new, constants, examples, {}).compile().as_text()
+    ) == shard
 
 
 @pytest.fixture

@@ -53,8 +53,10 @@ def pair_terms(
     lesson: Lesson, aimed: Perceptual, painted: Array, batch: Batch, wanted: Any = None
 ) -> Terms:
     terms, _ = aimed.terms(painted, batch.images, jnp.arange(len(painted)), (), wanted)
-    if weight := lesson.options.palette_weight:
-        terms["palette"] = weight * palette_distance(painted, paintings(batch))
+    if lesson.options.palette_weight:
+        terms["palette"] = batch.dials["palette_weight"] * palette_distance(
+            painted, paintings(batch)
+        )
     return terms
 
 
@@ -89,7 +91,7 @@ def restoring_plan(
     def loss(
         params: Groups, buffers: Tree, constants: Constants, batch: Batch
     ) -> tuple[Terms, Tree]:
-        images, encoder = batch.images, constants.extra
+        images, encoder, dials = batch.images, constants.extra, batch.dials
         if batch.paintings and batch.paintings.images.shape == images.shape:
             images = jnp.concatenate([images, batch.paintings.images])
         features, terms = encoder(images, taps), {}
@@ -107,12 +109,12 @@ def restoring_plan(
                 mutable=["batch_stats"],
             )
             errors = restored[: len(images)] - images
-            terms[f"pixels {level}"] = options.pixel_weight * jnp.square(errors).mean()
+            terms[f"pixels {level}"] = dials["pixel_weight"] * jnp.square(errors).mean()
             for name, x in encoder(restored, [tap(n) for n in compared or [level]]).items():
                 error = feature_distance(x, features[name], options.relative)
-                terms[f"features {name}"] = options.content_weight * error
+                terms[f"features {name}"] = dials["content_weight"] * error
             if options.tv_weight:
-                terms[f"total variation {level}"] = options.tv_weight * total_variation(restored)
+                terms[f"total variation {level}"] = dials["tv_weight"] * total_variation(restored)
         return terms, buffers | {"network": buffers["network"] | changed}
 
     own = own_parts(lesson.start, options.shape).encoder.frozen(taps)

@@ -131,6 +131,7 @@ class Lesson:
             constants or Constants(self.start, self.perceptual),
             (GENERATOR,) if options.average else (),
             options.average,
+            dials=options.dials,
         )
 
 

@@ -86,7 +86,8 @@ class GatysPainter:
             for step, best in descent:
                 image = np.asarray(best.image)[: stage.size[0], : stage.size[1]]
                 progress = (spent + stage.cost(step)) / total
-                yield Draft(done + step, progress, functools.partial(_resized, image, size))
+                resized = functools.partial(_resized, image, size)
+                yield Draft(done + step, progress, resized, float(best.loss))
             done, spent = done + steps, spent + stage.cost(steps)
         if steps - best.step >= max(_STALLED_STEPS, steps // 2):
             message = (

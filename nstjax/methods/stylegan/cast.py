@@ -8,9 +8,10 @@ import numpy as np
 
 from nstjax.errors import InputError
 from nstjax.methods.stylegan import figures
-from nstjax.methods.stylegan.controls import GenerateOptions, parse_seeds
+from nstjax.methods.stylegan.controls import GenerateOptions
 from nstjax.methods.stylegan.figures import Subjects
 from nstjax.methods.stylegan.model import GanModel, Latent
+from nstjax.options import parse_seeds
 
 Item = int | Latent
 

@@ -1,7 +1,5 @@
 """The options of `generate`, `project`, `evaluate` and `directions`."""
 
-import re
-from collections.abc import Iterable
 from fractions import Fraction
 from pathlib import Path
 from typing import Any, Literal
@@ -10,27 +8,10 @@ import pydantic
 from pydantic import Field
 
 from nstjax.methods.stylegan.options import MOST_SAMPLES, ExtractorOptions
-from nstjax.options import Options, Weight, flag
+from nstjax.options import Options, Weight, parse_seeds, seeds_as_text
 
-MOST_SEEDS = 10**6
 Metric = Literal["fid", "kid", "path-length", "separability"]
 _SEED: Any = Field(default=0, ge=0, lt=2**32, description="of everything random")
-
-
-def parse_seeds(text: str, name: str = "seeds") -> list[int]:
-    """Such as 0-7,12."""
-    spans = []
-    for part in text.split(","):
-        found = re.fullmatch(r"\s*([0-9]{1,10})\s*(?:-\s*([0-9]{1,10})\s*)?", part)
-        if not (found and int(found[1]) <= (last := int(found[2] or found[1])) < 2**32):
-            raise ValueError(
-                f"{flag(name)}: should be numbers below 2**32 and rising ranges, "
-                f"such as 0-7,12, not {part[:40]!r}"
-            )
-        spans.append(range(int(found[1]), last + 1))
-    if sum(map(len, spans)) > MOST_SEEDS:
-        raise ValueError(f"{flag(name)}: at most {MOST_SEEDS:,} at once")
-    return [seed for span in spans for seed in span]
 
 
 class GenerateOptions(Options):
@@ -56,14 +37,7 @@ class GenerateOptions(Options):
     frames: int = Field(default=30, ge=1, le=10_000, description="from one seed to the next")
     fps: Fraction = Field(default=Fraction(30), ge=0.01, le=1000, description="of a video")
 
-    @pydantic.field_validator("seeds", "mix_seeds", mode="before")
-    @classmethod
-    def _as_text(cls, seeds: Any) -> Any:
-        if isinstance(seeds, range) and seeds.step == 1 and seeds:
-            return f"{seeds[0]}-{seeds[-1]}"
-        if isinstance(seeds, Iterable) and not isinstance(seeds, str):
-            return ",".join(map(str, seeds))
-        return seeds if seeds is None else str(seeds)
+    _as_text = pydantic.field_validator("seeds", "mix_seeds", mode="before")(seeds_as_text)
 
     @pydantic.model_validator(mode="after")
     def _make_sense(self) -> "GenerateOptions":

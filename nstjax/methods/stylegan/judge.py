@@ -2,10 +2,8 @@
 
 import functools
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import Any
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
@@ -16,6 +14,7 @@ from nstjax.methods.stylegan.model import GanModel, Painting
 from nstjax.methods.stylegan.options import ExtractorOptions
 from nstjax.methods.stylegan.sampling import sample
 from nstjax.metrics.distances import Features
+from nstjax.modules.inception import Inception
 from nstjax.ops import resample
 from nstjax.train.plan import Tree
 from nstjax.train.sources import PictureSource
@@ -35,14 +34,9 @@ class Judge:
         self._painter = functools.lru_cache(1)(self._new_painter)
         self._protocol: dict[str, Any] = {"extractor": f"{_THUMBNAIL} px thumbnails"}
         if options.extractor != "pixels":
-            self._network, variables, checksum = load_inception(options.extractor)
+            self._network, variables, named = load_inception(options.extractor)
             self._variables = spread.layout.put_copies(variables)
-            name = "from a file" if isinstance(options.extractor, Path) else "torchvision"
-            self._protocol = {
-                "extractor": f"Inception-v3, {'2015 graph' if self._network.of_2015 else name}",
-                "extractor_sha256": checksum,
-                "resized": f"to {self._side} px, bilinear, not antialiased",
-            }
+            self._protocol = named | {"resized": f"to {self._side} px, bilinear, not antialiased"}
 
     def protocol(self, source: PictureSource, real: Features, fake: Features, size: int) -> dict:
         counts = {"real": real.count, "generated": fake.count, "size": size}
@@ -82,9 +76,7 @@ class Judge:
         images = pictures / 255.0
         if self._network is None:
             return resample.resize(images, (_THUMBNAIL,) * 2, "linear").reshape(len(images), -1)
-        shape = (len(images), self._side, self._side, 3)
-        resized = jax.image.resize(images, shape, "linear", antialias=False)
-        return self._network.apply(variables, 2 * resized - 1)
+        return self._network.apply(variables, Inception.prepared(images, self._side))
 
 
 def _real_bytes(grey: bool, _: None, examples: Examples) -> Array:

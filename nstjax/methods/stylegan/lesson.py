@@ -51,7 +51,8 @@ class GanLesson:
             GENERATOR: restarting(make_optimizer(options, _SECOND_BETA), rates),
             CRITIC: restarting(make_optimizer(options, _SECOND_BETA, share), rates),
         }
-        return Plan(self._init, optimizers, stages, self.start, (GENERATOR,), self._kept, _watched)
+        averaging = (GENERATOR,), self._kept
+        return Plan(self._init, optimizers, stages, self.start, *averaging, _watched, options.dials)
 
     def _stage(self, period: Period) -> Stage:
         options, game = self.options, _Game(self.options, period)
@@ -116,7 +117,7 @@ class _Game:
         critic = functools.partial(self._judge, params, buffers, batch, _FOR_REAL)
         return {
             "critic": (of_fake - of_real).mean(),
-            "penalty": options.penalty
+            "penalty": batch.dials["penalty"]
             * adversarial.gradient_penalty(critic, blend(real, fake, share)),
             "drift": _DRIFT * jnp.square(of_real).mean(),
         }, buffers
@@ -125,7 +126,7 @@ class _Game:
         self, params: Groups, buffers: Tree, constants: Tree, batch: Batch
     ) -> tuple[Terms, Tree]:
         critic = functools.partial(self._judge, params, buffers, batch, _FOR_REAL)
-        weight = self.options.penalty * self.options.penalty_every
+        weight = batch.dials["penalty"] * self.options.penalty_every
         return {"penalty": weight * adversarial.r1_penalty(critic, self._real(batch))}, buffers
 
     def generator_loss(

@@ -1,0 +1,1 @@
+"""The researcher's bench: one yardstick for every method, comparisons, sweeps and their reports."""
