@@ -6,6 +6,7 @@ from typing import Any
 from nstjax.bench.entries import read_entry
 from nstjax.bench.options import CompareOptions, is_generator
 from nstjax.bench.pairs import read_pairs
+from nstjax.bench.records import interval
 from nstjax.bench.yardstick import Yardstick
 from nstjax.errors import InputError
 from nstjax.files.reading import Source, is_path
@@ -56,10 +57,13 @@ def _of_entry(
     ):
         record = ruler.judge(entry, pairs, seeds, lambda _: advance(1))
     scores: Scores = {}
-    for name, (mean, margin) in record.estimates().items():
-        interval = None if margin is None else [mean - margin, mean + margin]
+    for name, found in record.estimates().items():
         protocol = record.protocols[name] | {"pairs": len(pairs), "data": record.digest}
-        scores[name] = {"value": mean, "interval": interval, "protocol": protocol}
+        scores[name] = {
+            "value": found.mean,
+            "interval": interval(name, found),
+            "protocol": protocol,
+        }
     if output:
         write_scores(Path(output), overwrite, scores, entry=record.entry, made_with=environment())
     return scores

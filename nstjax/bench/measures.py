@@ -1,9 +1,9 @@
 """The scores of one picture against its photo and its style. Each states its protocol."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import jax
 import numpy as np
@@ -18,26 +18,29 @@ from nstjax.files.vgg import load_vgg
 from nstjax.losses.lpips import Lpips
 from nstjax.metrics.distances import Gaussian, moments_of
 from nstjax.metrics.intervals import Estimate, jackknife
-from nstjax.metrics.similarity import cosine_distance, directions, ssim
+from nstjax.metrics.similarity import cosine_distance, ssim
 from nstjax.modules import Encoder
 from nstjax.modules.inception import Inception
 from nstjax.modules.resnet import ResNet
+from nstjax.ops.statistics import moments
 from nstjax.picture import to_bytes
 
-_STYLES_KEPT = 64
+_PHOTOS_KEPT, _STYLES_KEPT = 8, 64
 _VGG_LAYERS = "relu1_1", "relu2_1", "relu3_1", "relu4_1"
 _RESNET_LAYERS = "stem", "layer1", "layer2", "layer3"
 _TUNED_FROM = 256  # At smaller sides, compiling the tuned convolution takes longer than it saves.
 _INCEPTION_SIDE = 299
-
-Rows = dict[str, np.ndarray]
-"""Each layer's features, as [places, channels]."""
 
 
 class Measure(Protocol):
     protocols: dict[str, dict[str, Any]]
 
     def __call__(self, painted: np.ndarray, pair: Pair) -> dict[str, float]: ...
+
+
+class _Summary(NamedTuple):
+    content: list[Array]
+    moments: dict[str, tuple[Array, Array]]
 
 
 class Distances:
@@ -48,16 +51,16 @@ class Distances:
         name: str,
         features: Callable[[np.ndarray], dict[str, Array]],
         network: dict[str, Any],
-        content_layers: Sequence[str],
-        style_layers: Sequence[str],
+        content_layers: tuple[str, ...],
+        style_layers: tuple[str, ...],
     ) -> None:
         self._features, self._content_layers = features, content_layers
-        self._photo = functools.lru_cache(1)(self._read_photo)
+        self._photo = functools.lru_cache(_PHOTOS_KEPT)(lambda photo: self._summary(photo.rgb))
         self._style = functools.lru_cache(_STYLES_KEPT)(self._read_style)
         self._unpainted: dict[tuple[str, str], float] = {}
         content = {"content": "1 - cosine of centred features", "content_layers": content_layers}
         style = {"style": "Frechet distance / the style's variance", "style_layers": style_layers}
-        overall = {"overall": "content + style / the photo's own style distance"}
+        overall = {"overall": "hypot(content, style / the photo's own style distance)"}
         self.protocols = {
             f"overall_{name}": overall | content | style | network,
             f"content_{name}": content | network,
@@ -65,31 +68,28 @@ class Distances:
         }
 
     def __call__(self, painted: np.ndarray, pair: Pair) -> dict[str, float]:
-        own, photo = _rows(self._features(painted)), self._photo(pair.photo)
-        content = np.mean(
-            [
-                cosine_distance(*(directions(x[n]) for x in (own, photo)))
-                for n in self._content_layers
-            ]
-        )
+        own, photo = self._summary(painted), self._photo(pair.photo)
+        content = np.mean([*map(cosine_distance, own.content, photo.content)])
         style = self._style_distance(own, pair.style)
         if pair.key not in self._unpainted:
             self._unpainted[pair.key] = self._style_distance(photo, pair.style)
         # A photo may be its own style, and then leaves no gap to close.
-        overall = content + style / max(self._unpainted[pair.key], 1e-2)
+        overall = np.hypot(content, style / max(self._unpainted[pair.key], 1e-2))
         return dict(zip(self.protocols, map(float, (overall, content, style)), strict=True))
 
-    def _style_distance(self, own: Rows, style: Subject) -> float:
+    def _style_distance(self, own: _Summary, style: Subject) -> float:
         targets = self._style(style).items()
-        shares = [x.distance(*moments_of(own[n])) / (x.variance + 1e-6) for n, x in targets]
-        return float(np.mean(shares))
+        return float(
+            np.mean([x.distance(*own.moments[n]) / (x.variance + 1e-6) for n, x in targets])
+        )
 
-    def _read_photo(self, photo: Subject) -> Rows:
-        return _rows(self._features(photo.rgb))
+    def _summary(self, rgb: np.ndarray) -> _Summary:
+        return _summarised(self._features(rgb), self._content_layers)
 
     def _read_style(self, style: Subject) -> dict[str, Gaussian]:
-        rows = _rows(self._features(style.rgb))
-        return {name: Gaussian.of(*moments_of(x)) for name, x in rows.items()}
+        """In float64, which tells the directions that a small map does not span from the rest."""
+        maps = jax.device_get(self._features(style.rgb)).items()
+        return {name: Gaussian.of(*moments_of(x.reshape(-1, x.shape[-1]))) for name, x in maps}
 
 
 def vgg_distances(source: str | Path, size: int) -> Distances:
@@ -172,8 +172,13 @@ def _vgg(source: str | Path, size: int) -> Encoder:
     return load_vgg(source).configured(tuned=size > _TUNED_FROM)
 
 
-def _rows(features: dict[str, Array]) -> Rows:
-    return {name: np.asarray(x).reshape(-1, x.shape[-1]) for name, x in features.items()}
+@functools.partial(jax.jit, static_argnums=1)
+def _summarised(maps: dict[str, Array], content_layers: tuple[str, ...]) -> _Summary:
+    means = {name: moments(x).mean for name, x in maps.items()}
+    centred = {name: x - means[name] for name, x in maps.items()}
+    unbiased = {name: 1 + 1 / max(x[..., 0].size - 1, 1) for name, x in maps.items()}
+    spreads = {name: (means[name], moments(x).gram * unbiased[name]) for name, x in centred.items()}
+    return _Summary([centred[name] for name in content_layers], spreads)
 
 
 @jax.jit

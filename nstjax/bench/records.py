@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ FORMAT_VERSION = 1
 RECORD = "scores.json"
 
 HIGHER_IS_BETTER = {"ssim"}
+_SIGNED = {"ssim", "behind_best", "last_loss"}
 
 
 class Scored(pydantic.BaseModel, frozen=True):
@@ -62,6 +64,13 @@ class Record(pydantic.BaseModel, frozen=True):
                 levels = [(*picture.key, picture.seed) for picture in own]
                 found[name] = estimate([picture.scores[name] for picture in own], levels)
         return {name: found[name] for name in self.protocols if name in found}
+
+
+def interval(score: str, found: Estimate) -> tuple[float, float] | None:
+    if found.margin is None:
+        return None
+    lowest = -math.inf if score in _SIGNED else 0.0
+    return max(found.mean - found.margin, lowest), found.mean + found.margin
 
 
 def read_record(folder: Path) -> Record | None:

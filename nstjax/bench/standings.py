@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from nstjax.bench.records import HIGHER_IS_BETTER, Record
+from nstjax.bench.records import HIGHER_IS_BETTER, Record, interval
 from nstjax.metrics.intervals import Estimate, estimate
 
 FINISHED = "finished"
@@ -72,10 +72,10 @@ class Standings(NamedTuple):
             for result, rank, behind, estimates in league.members:
                 place = {"group": number, "rank": rank, "of": league.size, "by": league.score}
                 row = _described(result) | place | {"pairs": len(league.record.keys)}
-                for name, (mean, margin) in (estimates | {"behind_best": behind}).items():
-                    row[name] = mean
-                    if margin is not None:
-                        row |= {f"{name}_low": mean - margin, f"{name}_high": mean + margin}
+                for name, found in (estimates | {"behind_best": behind}).items():
+                    row[name] = found.mean
+                    if ends := interval(name, found):
+                        row[f"{name}_low"], row[f"{name}_high"] = ends
                 rows.append(row)
         return rows + [_described(result) | {"message": result.message} for result in self.unranked]
 

@@ -16,7 +16,7 @@ PRETRAINED = hub.HubTensors(
     "timm/resnet50.a1_in1k",
     "767268603ca0cb0bfe326fa87277f19c419566ef",
     "",
-    None,
+    "cd3d362b8bfbe86e3117997108631483daee2ea9069f9665104b7f8689f1d679",
 )
 
 

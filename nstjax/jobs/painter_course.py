@@ -9,7 +9,6 @@ import numpy as np
 
 from nstjax.errors import InputError
 from nstjax.files.model import RUN_MODEL
-from nstjax.files.vgg import load_vgg
 from nstjax.jobs.course import Course
 from nstjax.jobs.train_request import Request
 from nstjax.methods.anystyle.options import AnyStyleDesign
@@ -21,6 +20,7 @@ from nstjax.methods.storage import load_model, new_model, save_model
 from nstjax.train.data import Sampler
 from nstjax.train.loop import Trainer
 from nstjax.train.plan import Groups, Plan, Tree
+from nstjax.train.programs import Programs
 
 _log = logging.getLogger(__name__)
 
@@ -46,7 +46,8 @@ class PainterCourse(Course):
         trainer = self.trainer
         options = trainer.options.changed({"steps": steps})
         _log.info("Making the %s first", name)
-        earlier = dataclasses.replace(trainer, folder=trainer.folder / name, options=options)
+        own = {"folder": trainer.folder / name, "options": options, "programs": Programs()}
+        earlier = dataclasses.replace(trainer, **own)  # type: ignore[arg-type]
         step, params, _ = earlier.run(plan, lambda *_: None)
         if step < steps:
             raise InputError(
@@ -98,7 +99,7 @@ def painter_lesson(
     request: Request, sampler: Sampler, train_first: Any, start: Model | None = None
 ) -> Lesson:
     options, start = request.options, start or _starting_model(request)
-    encoder = load_vgg(options.encoder)
+    encoder = request.load_vgg(options.encoder)
     options.check_layers(encoder.network.depth)
     encoder = encoder.configured(pooling=options.encoder_pooling, padding=options.encoder_padding)
     known = len(start.styles) - len(request.styles)

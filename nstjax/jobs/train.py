@@ -68,9 +68,8 @@ def run_request(
     progress: bool = False,
 ) -> Any:
     stopper = Stopper(request.options.minutes, signals)
-    trainer = Trainer(
-        run, request.options, layout, sampler, stopper, progress, programs or Programs()
-    )
+    programs = programs.for_run(request.config()) if programs else Programs()
+    trainer = Trainer(run, request.options, layout, sampler, stopper, progress, programs)
     cache.keep_compiled_programs()
     course = GanCourse if isinstance(request.options, GanDesign) else PainterCourse
     return course(request, trainer).run()

@@ -1,7 +1,7 @@
 """Checks what `nstjax train` was asked for, and reads its inputs, before any heavy work."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +11,11 @@ from nstjax.errors import InputError
 from nstjax.files.model import Style, model_file, read_header
 from nstjax.files.reading import Source, is_folder, is_path, load_style, pictures_in
 from nstjax.files.recipe import Fingerprint
+from nstjax.files.vgg import load_vgg
 from nstjax.methods import find_method, plugins
 from nstjax.methods.anystyle.options import AnyStyleDesign
 from nstjax.methods.trainable import Trainable
+from nstjax.modules import Encoder
 from nstjax.options import flag
 from nstjax.picture import Canvas, scaled_to_area
 from nstjax.train.data import Sampler, square
@@ -37,6 +39,7 @@ class Request:
     paintings: PictureSource | None = None
     painting_names: tuple[str, ...] = ()
     given_styles: tuple[Source, ...] = ()
+    load_vgg: Callable[[Any], Encoder] = load_vgg
 
     def sampler(self) -> Sampler:
         options = self.options

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 KEPT = 10_000
 """The kernel distance draws its subsets from this many of each set's first rows."""
@@ -68,8 +69,9 @@ class Gaussian(NamedTuple):
     def variance(self) -> float:
         return float(np.square(self.root).sum())
 
-    def distance(self, mean: np.ndarray, covariance: np.ndarray) -> float:
+    def distance(self, mean: ArrayLike, covariance: ArrayLike) -> float:
         """Frechet's, by a symmetric matrix's eigenvalues, which stay real where one is singular."""
+        mean, covariance = np.asarray(mean, float), np.asarray(covariance, float)
         shared = np.sqrt(np.linalg.eigvalsh(self.root.T @ covariance @ self.root).clip(0)).sum()
         apart = np.square(self.mean - mean).sum()
         return float(apart + self.variance + np.trace(covariance) - 2 * shared)

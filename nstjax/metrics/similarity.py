@@ -1,6 +1,9 @@
 """How alike two pictures, or their features, are place by place."""
 
+import jax
+import jax.numpy as jnp
 import numpy as np
+from jax import Array
 from PIL import Image
 from scipy.ndimage import uniform_filter
 
@@ -18,12 +21,8 @@ def ssim(first: np.ndarray, second: np.ndarray) -> float:
     return float(np.mean(light * (2 * shared + 0.03**2) / (both + 0.03**2)))
 
 
-def directions(rows: np.ndarray) -> np.ndarray:
-    """Features, [places, channels], without their mean, which is style, and at unit length."""
-    centred = rows - rows.mean(0)
-    return centred / (np.linalg.norm(centred, axis=1, keepdims=True) + 1e-8)
-
-
-def cosine_distance(first: np.ndarray, second: np.ndarray) -> float:
-    """Of two sets of `directions`: 0 if they are the same, and about 1 if they are unrelated."""
-    return 1 - float(np.einsum("pc,pc->p", first, second).mean(dtype=float))
+@jax.jit
+def cosine_distance(first: Array, second: Array) -> Array:
+    """Of two feature maps: 0 if they are the same, and about 1 if they are centred and unrelated."""
+    lengths = jnp.linalg.norm(first, axis=-1) * jnp.linalg.norm(second, axis=-1)
+    return 1 - ((first * second).sum(-1) / (lengths + 1e-12)).mean()

@@ -1,8 +1,11 @@
 """Orbax checkpoints of the whole state, which open on any number of devices."""
 
 import contextlib
+import threading
+import time
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import jax
 from orbax.checkpoint import v1 as ocp
@@ -12,6 +15,7 @@ from nstjax.train.plan import Tree
 from nstjax.train.step import State
 
 _KEPT = 2
+_TURN, _OPEN = threading.Lock(), set[Any]()
 
 
 class Checkpoints:
@@ -23,12 +27,13 @@ class Checkpoints:
             n=1,
             keep_checkpoints_without_metrics=False,
         )
-        with self._refusing():
+        with self._refusing(), _turn():
             self._orbax = ocp.training.Checkpointer(
                 self._folder,
                 preservation_policy=policies.AnyPreservationPolicy([policies.LatestN(_KEPT), best]),
                 cleanup_tmp_directories=True,
             )
+            _OPEN.add(self._orbax)
         latest = self._orbax.latest
         self.latest: int | None = latest and latest.step
 
@@ -41,7 +46,8 @@ class Checkpoints:
             shardings,
         )
         try:
-            found = self._orbax.load(self.latest, _by_name(wanted))
+            with _turn():
+                found = self._orbax.load(self.latest, _by_name(wanted))
         except Exception as error:  # TensorStore and Orbax have many kinds.
             raise InputError(
                 f"{self._folder / str(self.latest)}: cannot be read; move it away to continue from "
@@ -52,7 +58,7 @@ class Checkpoints:
     def save(self, step: int, state: State, score: float | None = None) -> None:
         """Returns once the arrays are copied. The state with the lowest score is never dropped."""
         if step != self.latest:
-            with self._refusing():
+            with self._refusing(), _turn():
                 metrics = None if score is None else {"score": score}
                 self._orbax.save_async(step, _by_name(state), force=True, metrics=metrics)
             self.latest = step
@@ -64,7 +70,8 @@ class Checkpoints:
                 self._orbax.wait()
 
     def close(self) -> None:
-        with self._refusing():
+        with self._refusing(), _turn():
+            _OPEN.discard(self._orbax)
             self._orbax.close()
 
     @contextlib.contextmanager
@@ -73,6 +80,15 @@ class Checkpoints:
             yield
         except (OSError, ValueError) as error:  # TensorStore reports a full disk as a ValueError.
             raise InputError(f"{self._folder}: cannot be written: {str(error)[:300]}") from error
+
+
+@contextlib.contextmanager
+def _turn() -> Iterator[None]:
+    """Orbax numbers its operations by one counter for the process, so runs must not overlap them."""
+    with _TURN:
+        while any(other.is_saving_in_progress() for other in _OPEN):
+            time.sleep(0.005)
+        yield
 
 
 def _by_name(state: State) -> dict[str, Tree]:

@@ -19,7 +19,7 @@ from nstjax.train.journal import Journal
 from nstjax.train.layout import Layout
 from nstjax.train.options import TrainOptions
 from nstjax.train.plan import Groups, Plan, Terms, Tree
-from nstjax.train.programs import Programs
+from nstjax.train.programs import Programs, compile_step
 from nstjax.train.run_folder import CHECKPOINTS
 from nstjax.train.step import Report, State, init_state
 from nstjax.train.stopping import Stop, Stopper
@@ -119,9 +119,10 @@ class Trainer:
             for step, local in zip(steps, data, strict=True):
                 examples = layout.put_examples(local)
                 arguments = state, constants, examples, dials
-                phases = plan.phases_at(step)
-                if (key := (phases, examples.images.shape)) not in compiled:
-                    compiled[key] = self.programs.step(plan, phases, layout, options, arguments)
+                if (key := plan.place_of(step)) not in compiled:
+                    phases, place = plan.phases_at(step), (key, *layout.devices, options.shard)
+                    jitted = compile_step(plan, phases, layout, shardings, options.accumulate)
+                    compiled[key] = self.programs.step(jitted, place, arguments)
                 state, report = compiled[key](*arguments)
                 yield state, report
 

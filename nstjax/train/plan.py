@@ -97,5 +97,10 @@ class Plan:
         # A power of the step, not a fixed decay: the window grows with the run.
         return (step / (step + 1)) ** (1 / max(self.average, 1e-9))
 
+    def place_of(self, step: int) -> tuple:
+        """The same for all steps that one program can take."""
+        stage = self.stage_at(step)
+        return self.stages.index(stage), *(phase.when(step) for phase in stage.phases)
+
     def phases_at(self, step: int) -> tuple[Phase, ...]:
         return tuple(phase for phase in self.stage_at(step).phases if phase.when(step))

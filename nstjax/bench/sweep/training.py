@@ -18,6 +18,7 @@ from nstjax.bench.sweep.trials import Trial
 from nstjax.bench.yardstick import Yardstick
 from nstjax.errors import InputError
 from nstjax.files.model import RUN_MODEL, read_header
+from nstjax.files.vgg import load_vgg
 from nstjax.jobs.train import checked_sampler, run_request
 from nstjax.jobs.train_request import Request, read_request
 from nstjax.methods.feedforward.options import Design
@@ -43,6 +44,7 @@ class Training:
         self._requests: dict[str, Request] = {}
         self._pairs: dict[str, list[Pair]] = {}
         self._ruler, self._programs = functools.lru_cache(2)(Yardstick), Programs()
+        self._load_vgg = functools.lru_cache(2)(load_vgg)
 
     def check(self, trial: Trial) -> Any:
         """Gives all that decides its result."""
@@ -127,4 +129,4 @@ class Training:
             given = trial.changes, trial.content, trial.style, self._folder
             self._requests[key] = request = read_request(trial.method, trial.preset, *given)
             checked_sampler(request)
-        return dataclasses.replace(self._requests[key], options=options)
+        return dataclasses.replace(self._requests[key], options=options, load_vgg=self._load_vgg)
