@@ -1,6 +1,7 @@
 import contextlib
 import json
 import sys
+import time
 from pathlib import Path
 
 import jax
@@ -52,6 +53,14 @@ def seeded_vgg(depth):
 def metrics(run, name=None):
     rows = [json.loads(line) for line in (run / "metrics.jsonl").read_text().splitlines()]
     return np.array([row[name] for row in rows]) if name else rows
+
+
+def wait_for(condition, process):
+    deadline = time.monotonic() + 300
+    while not condition():
+        assert process.poll() is None
+        assert time.monotonic() < deadline
+        time.sleep(0.002)
 
 
 def flags(options):

@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from nstjax.bench.options import CompareOptions
 from nstjax.methods import METHODS
 from nstjax.methods.stylegan import controls
 from nstjax.options import flag
@@ -28,6 +29,11 @@ def test_every_option_is_documented():
         options = [*method.presets["default"]]
         options += method.training().preset("compact") if method.trainable else []
         assert not [name for name, _ in options if f"`{flag(name)}" not in text]
+
+
+def test_every_option_of_compare_is_documented():
+    text = (ROOT / "docs/comparing.md").read_text().replace("--no-", "--")
+    assert not [name for name in CompareOptions.model_fields if f"`{flag(name)}" not in text]
 
 
 def test_every_option_of_stylegan_is_documented():

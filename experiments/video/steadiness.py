@@ -1,9 +1,9 @@
-"""Compares smoothed videos with ones painted frame by frame. Needs the extra `peer`.
+"""Compares smoothed videos with ones painted frame by frame.
 
     python -m experiments.video.steadiness SHOWCASE [--models NAME|RUN ...] [--styles NAME ...]
 
 Each row is a mean over the styles. The style distances are the usual loss of VGG-16's means and
-deviations, and ResNet-50's of `fast_quality`.
+deviations, and `style_resnet` of `nstjax compare`.
 """
 
 import argparse
@@ -15,8 +15,8 @@ import jax
 import numpy as np
 
 import nstjax
-from experiments.fast_quality.judge import Judge, style_distance
 from experiments.video import clips
+from nstjax.bench.measures import resnet_distances, style_distance
 from nstjax.files.reading import load_picture
 from nstjax.losses import STYLE_LOSSES
 from nstjax.methods import find_model
@@ -31,26 +31,24 @@ _LOSS = STYLE_LOSSES["mean-variance"]
 
 class StyleJudges:
     def __init__(self) -> None:
-        self._resnet, self._vgg = Judge(), nstjax.load_vgg().frozen(_LAYERS)
+        self._resnet, self._vgg = resnet_distances("resnet50"), nstjax.load_vgg().frozen(_LAYERS)
         self._of_style = functools.cache(self._read_style)
 
     def distances(self, frames: Sequence[np.ndarray], style: Path, count: int) -> np.ndarray:
         wanted = self._of_style(style)
-        some = map(
-            self._features, frames[len(frames) // count // 2 :: len(frames) // count][:count]
-        )
         found = [
-            (sum(map(_LOSS.distance, vgg, wanted[0])), style_distance(resnet, wanted[1]))
-            for vgg, resnet in some
+            (
+                sum(map(_LOSS.distance, _summaries(self._vgg, rgb), wanted[0])),
+                style_distance(self._resnet.summary(rgb), wanted[1]),
+            )
+            for rgb in frames[len(frames) // count // 2 :: len(frames) // count][:count]
         ]
         return np.mean(found, 0)
 
     def _read_style(self, style: Path) -> tuple:
         picture = load_picture(style)
-        return self._features(picture.canvas(scaled_to_area(picture.size, 512**2)).rgb)
-
-    def _features(self, rgb: np.ndarray) -> tuple:
-        return _summaries(self._vgg, rgb), self._resnet.features(np.uint8(np.rint(rgb * 255)))
+        rgb = picture.canvas(scaled_to_area(picture.size, 512**2)).rgb
+        return _summaries(self._vgg, rgb), self._resnet.targets(rgb)
 
 
 @jax.jit

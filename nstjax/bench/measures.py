@@ -9,7 +9,7 @@ import jax
 import numpy as np
 from jax import Array
 
-from nstjax.bench.pairs import Pair, Subject
+from nstjax.bench.pairs import Pair
 from nstjax.files import hub
 from nstjax.files.inception import load_inception
 from nstjax.files.lpips import load_lpips
@@ -38,7 +38,7 @@ class Measure(Protocol):
     def __call__(self, painted: np.ndarray, pair: Pair) -> dict[str, float]: ...
 
 
-class _Summary(NamedTuple):
+class Summary(NamedTuple):
     content: list[Array]
     moments: dict[str, tuple[Array, Array]]
 
@@ -55,8 +55,8 @@ class Distances:
         style_layers: tuple[str, ...],
     ) -> None:
         self._features, self._content_layers = features, content_layers
-        self._photo = functools.lru_cache(_PHOTOS_KEPT)(lambda photo: self._summary(photo.rgb))
-        self._style = functools.lru_cache(_STYLES_KEPT)(self._read_style)
+        self._photo = functools.lru_cache(_PHOTOS_KEPT)(lambda photo: self.summary(photo.rgb))
+        self._style = functools.lru_cache(_STYLES_KEPT)(lambda style: self.targets(style.rgb))
         self._unpainted: dict[tuple[str, str], float] = {}
         content = {"content": "1 - cosine of centred features", "content_layers": content_layers}
         style = {"style": "Frechet distance / the style's variance", "style_layers": style_layers}
@@ -68,28 +68,27 @@ class Distances:
         }
 
     def __call__(self, painted: np.ndarray, pair: Pair) -> dict[str, float]:
-        own, photo = self._summary(painted), self._photo(pair.photo)
+        own, photo = self.summary(painted), self._photo(pair.photo)
         content = np.mean([*map(cosine_distance, own.content, photo.content)])
-        style = self._style_distance(own, pair.style)
+        style = style_distance(own, self._style(pair.style))
         if pair.key not in self._unpainted:
-            self._unpainted[pair.key] = self._style_distance(photo, pair.style)
+            self._unpainted[pair.key] = style_distance(photo, self._style(pair.style))
         # A photo may be its own style, and then leaves no gap to close.
         overall = np.hypot(content, style / max(self._unpainted[pair.key], 1e-2))
         return dict(zip(self.protocols, map(float, (overall, content, style)), strict=True))
 
-    def _style_distance(self, own: _Summary, style: Subject) -> float:
-        targets = self._style(style).items()
-        return float(
-            np.mean([x.distance(*own.moments[n]) / (x.variance + 1e-6) for n, x in targets])
-        )
-
-    def _summary(self, rgb: np.ndarray) -> _Summary:
+    def summary(self, rgb: np.ndarray) -> Summary:
         return _summarised(self._features(rgb), self._content_layers)
 
-    def _read_style(self, style: Subject) -> dict[str, Gaussian]:
+    def targets(self, rgb: np.ndarray) -> dict[str, Gaussian]:
         """In float64, which tells the directions that a small map does not span from the rest."""
-        maps = jax.device_get(self._features(style.rgb)).items()
+        maps = jax.device_get(self._features(rgb)).items()
         return {name: Gaussian.of(*moments_of(x.reshape(-1, x.shape[-1]))) for name, x in maps}
+
+
+def style_distance(own: Summary, targets: dict[str, Gaussian]) -> float:
+    shares = [x.distance(*own.moments[name]) / (x.variance + 1e-6) for name, x in targets.items()]
+    return float(np.mean(shares))
 
 
 def vgg_distances(source: str | Path, size: int) -> Distances:
@@ -173,12 +172,12 @@ def _vgg(source: str | Path, size: int) -> Encoder:
 
 
 @functools.partial(jax.jit, static_argnums=1)
-def _summarised(maps: dict[str, Array], content_layers: tuple[str, ...]) -> _Summary:
+def _summarised(maps: dict[str, Array], content_layers: tuple[str, ...]) -> Summary:
     means = {name: moments(x).mean for name, x in maps.items()}
     centred = {name: x - means[name] for name, x in maps.items()}
     unbiased = {name: 1 + 1 / max(x[..., 0].size - 1, 1) for name, x in maps.items()}
     spreads = {name: (means[name], moments(x).gram * unbiased[name]) for name, x in centred.items()}
-    return _Summary([centred[name] for name in content_layers], spreads)
+    return Summary([centred[name] for name in content_layers], spreads)
 
 
 @jax.jit

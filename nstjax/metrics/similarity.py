@@ -23,6 +23,6 @@ def ssim(first: np.ndarray, second: np.ndarray) -> float:
 
 @jax.jit
 def cosine_distance(first: Array, second: Array) -> Array:
-    """Of two feature maps: 0 if they are the same, and about 1 if they are centred and unrelated."""
+    """Of two centred feature maps: 0 if they are the same, and about 1 if they are unrelated."""
     lengths = jnp.linalg.norm(first, axis=-1) * jnp.linalg.norm(second, axis=-1)
     return 1 - ((first * second).sum(-1) / (lengths + 1e-12)).mean()

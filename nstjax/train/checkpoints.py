@@ -70,9 +70,11 @@ class Checkpoints:
                 self._orbax.wait()
 
     def close(self) -> None:
-        with self._refusing(), _turn():
+        try:
+            with self._refusing():
+                self._orbax.close()
+        finally:
             _OPEN.discard(self._orbax)
-            self._orbax.close()
 
     @contextlib.contextmanager
     def _refusing(self) -> Iterator[None]:
@@ -84,9 +86,9 @@ class Checkpoints:
 
 @contextlib.contextmanager
 def _turn() -> Iterator[None]:
-    """Orbax numbers its operations by one counter for the process, so runs must not overlap them."""
+    """Orbax numbers its operations by one counter for the process, so runs take turns."""
     with _TURN:
-        while any(other.is_saving_in_progress() for other in _OPEN):
+        while any(other.is_saving_in_progress() for other in _OPEN.copy()):
             time.sleep(0.005)
         yield
 

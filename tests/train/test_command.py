@@ -7,7 +7,6 @@ import signal
 import socket
 import subprocess
 import sys
-import time
 
 import chex
 import filelock
@@ -17,7 +16,7 @@ from PIL import Image
 
 import nstjax
 from nstjax.cli.main import main
-from tests.support import COMMAND, ROOT, assert_close, flags, metrics
+from tests.support import COMMAND, ROOT, assert_close, flags, metrics, wait_for
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quick_compiling")]
 
@@ -39,14 +38,6 @@ def unbroken(words, photos, tmp_path_factory):
     run = tmp_path_factory.mktemp("unbroken")
     assert main(words(run, save_every=STEPS, held_out=photos)) == 0
     return run
-
-
-def wait_for(condition, process):
-    deadline = time.monotonic() + 300
-    while not condition():
-        assert process.poll() is None
-        assert time.monotonic() < deadline
-        time.sleep(0.002)
 
 
 def assert_same_start(run, unbroken, steps):

@@ -90,7 +90,10 @@ def scatter(league: League) -> Scatter | None:
         for name, ends in zip(names, ((LEFT, RIGHT), (BOTTOM, TOP)), strict=True)
     )
     times = [one.estimates["seconds"].mean for one in shown if "seconds" in one.estimates]
-    speed = Axis.of("seconds a picture", times, (RIGHT - 240, RIGHT)) if times else None
+    speed = None
+    if times:  # Over a decade at least, so that noise does not look like a difference.
+        middle = math.sqrt(min(times) * max(times))
+        speed = Axis.of("seconds a picture", [*times, middle / 4, middle * 4], (RIGHT - 240, RIGHT))
     dots = []
     for index, one in enumerate(shown):
         (across, wide), (up, tall) = (one.estimates[name] for name in names)

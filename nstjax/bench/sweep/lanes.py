@@ -6,12 +6,13 @@ import traceback
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import pydantic
 
-from nstjax.bench.sweep.outcomes import Outcome, write_outcome
+from nstjax.bench.pairs import readable
+from nstjax.bench.sweep.outcomes import Outcome, read_outcome, write_outcome
 from nstjax.bench.sweep.painting import Painting
 from nstjax.bench.sweep.training import Training
 from nstjax.bench.sweep.trials import Trial
@@ -21,18 +22,30 @@ from nstjax.train.stopping import Signals
 
 _log = logging.getLogger(__name__)
 
+_LONGEST_MESSAGE = 500
+
 Kind = Training | Painting
 
 
-class Share(pydantic.BaseModel, frozen=True):
-    """Trials that differ only in numbers, and for each the digest of what is asked of it."""
+class Share(NamedTuple):
+    """Trials that differ only in numbers, and by their names the digests of what is asked."""
 
     folder: Path
     trials: list[Trial]
-    asked: list[str]
+    asked: dict[str, str]
     plugins: list[Path]
-    devices: int | None = None
-    together: int = 1
+    devices: int | None
+    together: int | None
+
+    def give_up(self, cause: str) -> None:
+        """Those that have no outcome have failed."""
+        for trial in self.trials:
+            folder, asked = self.folder / trial.name, self.asked[trial.name]
+            if not read_outcome(folder, asked).asked:
+                write_outcome(folder, Outcome(asked=asked, status="failed", message=cause))
+
+
+SHARE = pydantic.TypeAdapter(Share)
 
 
 def kind_of(trials: Sequence[Trial], folder: Path) -> Kind:
@@ -47,16 +60,17 @@ def run_share(share: Share, signals: Signals, kind: Kind | None = None) -> None:
         raise InputError(f"devices = {width}: but there are {len(found)}; see --devices")
     lanes = [found[start : start + width] for start in range(0, len(found) - width + 1, width)]
     # A painting's time is one of its scores, so it has its device to itself.
-    lanes *= share.together if share.trials[0].trains else 1
+    lanes *= (share.together or 1) if share.trials[0].trains else 1
     waiting: queue.SimpleQueue[Any] = queue.SimpleQueue()
-    for item in (*zip(share.trials, share.asked, strict=True), *[None] * len(lanes)):
+    for item in (*share.trials, *[None] * len(lanes)):
         waiting.put(item)
 
     def follow(lane: Sequence[jax.Device]) -> None:
         with jax.default_device(lane[0]):
-            for trial, asked in iter(waiting.get, None):
+            for trial in iter(waiting.get, None):
                 if not signals.received and (ending := _attempt(kind, trial, lane, signals)):
-                    write_outcome(share.folder / trial.name, Outcome(asked=asked, **ending))
+                    outcome = Outcome(asked=share.asked[trial.name], **ending)
+                    write_outcome(share.folder / trial.name, outcome)
 
     cache.keep_compiled_programs()
     with devices.single_threaded_lapack(), ThreadPoolExecutor(len(lanes)) as pool:
@@ -77,8 +91,5 @@ def _attempt(kind: Kind, trial: Trial, lane: Sequence[jax.Device], signals: Sign
         known = isinstance(error, NstjaxError)
         _log.warning("%s %s: %s", trial.name, status, error if known else traceback.format_exc())
         cause = str(error) if known else f"{type(error).__name__}: {error}"
-        return {
-            "status": status,
-            "message": cause.encode(errors="replace")[:500].decode(errors="ignore"),
-        }
+        return {"status": status, "message": readable(cause[:_LONGEST_MESSAGE])}
     return {"status": "finished"}

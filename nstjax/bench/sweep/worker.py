@@ -6,13 +6,13 @@ import os
 import sys
 import threading
 
-from nstjax.bench.sweep.lanes import Share, run_share
+from nstjax.bench.sweep.lanes import SHARE, run_share
 from nstjax.methods.plugins import add_method
 from nstjax.runtime.memory import reuse_freed_memory
 from nstjax.train.stopping import Signals
 
 
-def work(text: str, signals: Signals | None = None) -> None:
+def work(text: bytes, signals: Signals | None = None) -> None:
     gc.set_threshold(200_000)
     reuse_freed_memory()
     log = logging.getLogger("nstjax")
@@ -20,7 +20,7 @@ def work(text: str, signals: Signals | None = None) -> None:
     log.propagate = False
     log.setLevel(logging.WARNING)
     handler.setFormatter(logging.Formatter("nstjax: %(message)s"))
-    share, signals = Share.model_validate_json(text), signals or Signals()
+    share, signals = SHARE.validate_json(text), signals or Signals()
     for path in share.plugins:
         add_method(path)
     with signals.listening():
@@ -28,7 +28,7 @@ def work(text: str, signals: Signals | None = None) -> None:
 
 
 def _serve() -> None:
-    text, signals = sys.stdin.readline(), Signals()
+    text, signals = sys.stdin.buffer.readline(), Signals()
 
     def follow_the_sweep() -> None:
         os.read(sys.stdin.fileno(), 1)  # Returns when the sweep ends, even by a kill.

@@ -1,0 +1,29 @@
+"""Compares every bundled method that paints, and Gatys's, on pairs that none has trained on.
+
+    python -m experiments.leaderboard SHOWCASE OUT
+
+SHOWCASE holds content/ and styles/. The styles are those that the models of few styles know. It
+takes about half an hour on two cores, most of it Gatys's, and prints the tables of
+docs/leaderboard.md. LPIPS and ArtFID need `pip install --no-deps lpips`.
+"""
+
+import sys
+from pathlib import Path
+
+from nstjax.cli.main import main as command
+from nstjax.methods import METHODS
+
+PHOTOS = "bakery", "golden_gate", "landscape", "portrait"
+STYLES = "hokusai", "kandinsky", "munch", "picabia", "van-gogh"
+
+
+def main() -> None:
+    showcase, output = map(Path, sys.argv[1:])
+    photos = [showcase / "content" / f"{name}.jpg" for name in PHOTOS]
+    styles = [next(showcase.glob(f"styles/{name}*")) for name in STYLES]
+    names = [name for name, method in METHODS.items() if method.painter]
+    words = ["compare", *names, "--content", *photos, "--style", *styles, "-o", output]
+    sys.exit(command(list(map(str, words))))
+
+
+main()
