@@ -9,6 +9,7 @@ from typing import Any
 
 import jax
 
+from nstjax.files import hub
 from nstjax.train.layout import Layout
 from nstjax.train.plan import Phase, Plan, Tree
 from nstjax.train.step import train_step
@@ -32,7 +33,7 @@ class _Program:
     """`free` are the parts of the config that have been seen to leave its code as it is."""
 
     compiled: Callable
-    code: str
+    code: str | None
     config: Mapping[str, Any]
     free: set[str] = dataclasses.field(default_factory=set)
 
@@ -63,8 +64,8 @@ class Programs:
             if shared := next((x for x in known if self._changes(x) <= x.free), None):
                 return shared.compiled
             lowered = jitted.lower(*arguments)
-            code = hashlib.sha256(lowered.as_text().encode()).hexdigest() if self.config else ""
-            if shared := next((x for x in known if x.code == code), None):
+            code = _checksum(lowered) if self.config else None
+            if shared := next((x for x in known if code and x.code == code), None):
                 shared.free |= {name for name in self._changes(shared) if _is_number(name)}
                 return shared.compiled
             known.append(_Program(lowered.compile(), code, self.config))
@@ -73,6 +74,14 @@ class Programs:
     def _changes(self, program: _Program) -> set[str]:
         names = self.config.keys() | program.config.keys()
         return {name for name in names if self.config.get(name) != program.config.get(name)}
+
+
+def _checksum(lowered: Any) -> str | None:
+    """JAX keeps a closure's arrays out of the code's text, and has no public name for them."""
+    constants = getattr(getattr(lowered, "_lowering", None), "const_args", None)
+    if constants is None:
+        return None
+    return hashlib.sha256(lowered.as_text().encode()).hexdigest() + hub.tree_checksum(constants)
 
 
 def _is_number(name: str) -> bool:
