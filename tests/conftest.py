@@ -20,15 +20,12 @@ def pytest_addoption(parser):
 
 
 def pytest_collection_modifyitems(config, items):
-    """The tests of one row of a table stay together, as they share its training.
-
-    Half 0 is the larger, by four to three: CI gives it to the faster JAX.
-    """
+    """The tests of one row of a table stay together, as they share its training."""
     if (half := config.getoption("half")) is not None:
         rows = {}
         for item in [item for item in items if item.get_closest_marker("slow")]:
             row = item.callspec.params["train"] if "train" in item.fixturenames else item.nodeid
-            if rows.setdefault(row, len(rows)) % 7 % 2 != half:
+            if rows.setdefault(row, len(rows)) % 2 != half:
                 items.remove(item)
 
 
