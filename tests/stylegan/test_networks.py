@@ -71,6 +71,7 @@ def test_the_frozen_path_paints_what_the_pure_one_does(blur):
     assert_close(model.paint(w, noise), expected)
 
 
+@pytest.mark.xfail(jax.__version_info__ < (0, 11), reason="its batched products round by the row")
 def test_a_seeds_picture_does_not_depend_on_the_batch():
     model = seeded_model()
     many = model(range(150), noise="random")

@@ -189,6 +189,6 @@ def test_schedules(decay, last):
     rule, rates = make_optimizer(options), []
     state = rule.init(jnp.zeros(()))
     for _ in range(5):
-        update, state = rule.update(jnp.ones(()), state)
+        update, state = rule.update(jnp.ones(()), state, None, dials={})
         rates.append(-update)
     assert_close([rates[0], rates[4]], [0.5, last], 1e-3)

@@ -150,7 +150,8 @@ def _forward_with_residuals(options: Options, *primals: CustomVJPPrimal) -> tupl
     x, kernel, bias, prepared = (primal.value for primal in primals)
     y, winners = _forward(options, x, kernel, bias, prepared)
     # Tracing the gradients of frozen weights only to discard them would double the start-up time.
-    trained = [bias] if primals[1].perturbed or primals[2].perturbed else []
+    # The flag is a length: before 0.12, JAX keeps one tree of residuals for layers of one shape.
+    trained = jnp.zeros(int(primals[1].perturbed or primals[2].perturbed))
     return (y, winners), (x, kernel, winners if options.pool else y, prepared, trained)
 
 
@@ -162,7 +163,7 @@ def _forward_backward(options: Options, residuals: tuple, cotangents: tuple) -> 
         cotangent, gate = (resample.space_to_depth(y, options.phases) for y in (cotangent, gate))
         options = options._replace(phases=1)
     for_x = _input_gradient(options, x.shape[1:3], cotangent, kernel, gate, prepared)
-    if not trained:
+    if not trained.size:
         return for_x, None, None, None
     gated = _gated(options, x.shape[1:3], cotangent, gate)
     return for_x, _kernel_gradient(options.border, x, gated), gated.sum((0, 1, 2)), None
