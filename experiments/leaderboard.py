@@ -3,8 +3,8 @@
     python -m experiments.leaderboard SHOWCASE OUT
 
 SHOWCASE holds content/ and styles/. The styles are those that the models of few styles know. It
-takes about half an hour on two cores, most of it Gatys's, and prints the tables of
-docs/leaderboard.md. LPIPS and ArtFID need `pip install --no-deps lpips`.
+takes about half an hour on two cores, half of it Gatys's. docs/leaderboard.md is from the
+results.csv in OUT. LPIPS and ArtFID need `pip install --no-deps lpips`.
 """
 
 import sys

@@ -14,14 +14,20 @@ import numpy as np
 
 ROOT = Path(__file__).parents[1]
 CPU_ONLY = {**os.environ, "JAX_PLATFORMS": "cpu", "CUDA_VISIBLE_DEVICES": ""}
+SHARED_GPU = {**os.environ, "JAX_PLATFORMS": "cuda", "XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
+ON_GPU = os.environ.get("JAX_PLATFORMS") == "cuda"
 
 
 @contextlib.contextmanager
-def start_side(python: str, module: str, *arguments: object) -> Iterator[Callable[..., dict]]:
+def start_side(
+    python: str, module: str, *arguments: object, gpu: bool = False
+) -> Iterator[Callable[..., dict]]:
     """Gives a function that calls a method of the object which the module `serve`s."""
     command = [python, "-m", module, *map(str, arguments)]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen(command, cwd=ROOT, env=CPU_ONLY, **pipes) as process:
+    with subprocess.Popen(
+        command, cwd=ROOT, env=SHARED_GPU if gpu else CPU_ONLY, **pipes
+    ) as process:
 
         def ask(name: str, /, **arguments: object) -> dict:
             print(json.dumps([name, arguments]), file=process.stdin, flush=True)
@@ -69,7 +75,9 @@ class Side:
         return {"seconds": elapsed}
 
     def time(self) -> dict:
-        return {"seconds": seconds(self.work), "megabytes": peak_megabytes()}
+        """A GPU's calls are so short that a turn is the median of many."""
+        times = [seconds(self.work) for _ in range(30 if ON_GPU else 1)]
+        return {"seconds": float(np.median(times)), "megabytes": peak_megabytes()}
 
     def as_array(self, result: Any) -> np.ndarray:
         return np.asarray(result)
@@ -81,12 +89,46 @@ def pytorch_layout(name: str) -> Any:
     return torch.channels_last if "channels_last" in name else torch.contiguous_format
 
 
+def pytorch_device() -> str:
+    import torch
+
+    torch.backends.cudnn.benchmark = True
+    return "cuda" if ON_GPU else "cpu"
+
+
+def pytorch_function(name: str, function: Callable, **options: Any) -> Callable:
+    """Compiled, and in bfloat16, if the side is named after that."""
+    import torch
+
+    if "bfloat16" in name:
+        function = torch.autocast(pytorch_device(), torch.bfloat16)(function)
+    if name.startswith("compile"):
+        function = torch.compile(function, dynamic=False, options=options)
+    return function
+
+
+def pytorch_result(result: Any) -> Any:
+    import torch
+
+    if ON_GPU:
+        torch.cuda.synchronize()
+    return result
+
+
+def on_device(images: np.ndarray) -> Any:
+    """For nstjax, as PyTorch's sides have their inputs on the GPU already."""
+    import jax
+
+    return jax.device_put(images) if ON_GPU else images
+
+
 def pytorch_call(side: Side, network: Any, *inputs: Any) -> Callable[[], Any]:
     """Inference, in the way that the side is named after."""
     import torch
 
     torch.set_grad_enabled(False)
-    network = network.eval().to(memory_format=pytorch_layout(side.name))
+    network = network.eval().to(pytorch_device(), memory_format=pytorch_layout(side.name))
+    inputs = tuple(x.to(pytorch_device()) for x in inputs)
     if side.name == "onnxruntime":
         import onnxruntime
 
@@ -96,6 +138,5 @@ def pytorch_call(side: Side, network: Any, *inputs: Any) -> Callable[[], Any]:
         options.intra_op_num_threads = len(os.sched_getaffinity(0))
         session = onnxruntime.InferenceSession(path, options)
         return lambda: torch.from_numpy(session.run(None, feed)[0])
-    if side.name.startswith("compile"):
-        network = torch.compile(network, dynamic=False, options={"freezing": True})
-    return lambda: network(*inputs)
+    call = pytorch_function(side.name, network.forward, freezing=True)
+    return lambda: pytorch_result(call(*inputs))

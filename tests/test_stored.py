@@ -1,11 +1,15 @@
 """Files that earlier versions wrote. They are never made again: a new format adds a folder."""
 
+import json
 import shutil
 
 import numpy as np
 import pytest
 
 import nstjax
+from nstjax.bench import output
+from nstjax.bench.records import read_record
+from nstjax.bench.sweep.outcomes import read_outcome
 from tests.support import ROOT, assert_close, metrics
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quick_compiling")]
@@ -57,3 +61,13 @@ def test_a_generator_its_latent_and_its_run_go_on_as_they_did(tmp_path):
         "stylegan", run=run, preset="tiny", content=folder / "photos", steps=4, devices=1, **options
     )
     assert_close(metrics(run, "loss"), expected["losses"], 1e-3)
+
+
+def test_a_comparisons_record_and_a_trials_outcome_open():
+    folder = STORED / "bench"
+    output.check_folder(folder, "comparison")
+    found = read_record(folder / "johnson").estimates()
+    assert found["overall_resnet"].mean == pytest.approx(0.8845, abs=1e-4)
+    assert len(found) == 15
+    asked = json.loads((folder / "trial/trial.json").read_text())["asked"]
+    assert read_outcome(folder / "trial", asked).status == "finished"

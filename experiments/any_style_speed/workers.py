@@ -11,7 +11,15 @@ from typing import Any
 
 import numpy as np
 
-from experiments.sides import Side, pytorch_call, pytorch_layout, serve
+from experiments.sides import (
+    Side,
+    on_device,
+    pytorch_call,
+    pytorch_device,
+    pytorch_function,
+    pytorch_layout,
+    serve,
+)
 
 
 class TorchSide(Side):
@@ -21,9 +29,9 @@ class TorchSide(Side):
 
         from experiments.any_style_speed import pytorch_any_style as peer
 
-        layout = pytorch_layout(self.name)
+        layout, device = pytorch_layout(self.name), pytorch_device()
         content, style = (
-            torch.from_numpy(x).permute(0, 3, 1, 2).contiguous(memory_format=layout)
+            torch.from_numpy(x).permute(0, 3, 1, 2).contiguous(memory_format=layout).to(device)
             for x in (images, np.load(self.folder / "style.npy"))
         )
         if self.task == "fast":
@@ -34,19 +42,22 @@ class TorchSide(Side):
             safetensors.numpy.save_file(state, self.folder / f"{self.name}.{name}.safetensors")
         if self.task != "training":
             return pytorch_call(self, network, content, style)
-        network = network.to(memory_format=layout)
+        network = network.to(device, memory_format=layout)
+        loss_of = pytorch_function(self.name, network.loss)
         optimizer = torch.optim.Adam(network.decoder.parameters(), 1e-4)
 
         def step() -> float:
             optimizer.zero_grad()
-            (loss := network.loss(content, style)).backward()
+            (loss := loss_of(content, style)).backward()
             optimizer.step()
             return loss.item()
 
         return step
 
     def as_array(self, result: Any) -> np.ndarray:
-        return np.asarray(result if self.task == "training" else result.permute(0, 2, 3, 1))
+        if self.task == "training":
+            return np.asarray(result)
+        return result.permute(0, 2, 3, 1).float().numpy(force=True)
 
 
 def _microast(checkout: Path, style: Any, content: Any, side: Side) -> Any:
@@ -59,7 +70,7 @@ def _microast(checkout: Path, style: Any, content: Any, side: Side) -> Any:
     def loaded(name: str, network: Any) -> Any:
         file = checkout / f"models/{name}_iter_160000.pth.tar"
         network.load_state_dict(torch.load(file, "cpu", weights_only=True))
-        return network.requires_grad_(False)
+        return network.requires_grad_(False).to(style.device)
 
     features = loaded("style_encoder", theirs.Encoder())(style)
     signals = loaded("modulator", theirs.Modulator())(features)
@@ -81,6 +92,8 @@ class NstjaxSide(Side):
         import nstjax
 
         style = np.load(self.folder / "style.npy")
+        if self.task != "training":
+            images, style = on_device(images), on_device(style)
         if self.task == "fast":
             model = nstjax.load("fast")
             code = model.encode_style(style[0])

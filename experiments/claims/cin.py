@@ -5,7 +5,7 @@
 
 It sweeps `cin` over all the styles together, and over each alone, for the same number of steps.
 
-Cost: one more run than styles, of 400 steps at 64 px; about 4 minutes on two cores for three. With
+Cost: one more run than styles, of 400 steps at 64 px; about 3 minutes on two cores for three. With
 --paper, runs of 40,000 steps at 256 px, for GPUs; the paper has ten styles.
 Expected: held-out losses within a tenth of each other, with under 1% of the parameters in a style.
 """

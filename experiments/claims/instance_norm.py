@@ -5,7 +5,7 @@
 
 It sweeps the norm of `texture-net-v2` and three seeds. Both norms see the same examples.
 
-Cost: six runs of 200 steps at 64 px, about 4 minutes on two cores. With --paper, six of 50,000
+Cost: six runs of 200 steps at 64 px, about 3 minutes on two cores. With --paper, six of 50,000
 steps at 512 px, for GPUs.
 Expected: instance norm reaches batch norm's last loss in under two thirds of the steps.
 """

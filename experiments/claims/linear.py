@@ -6,9 +6,8 @@ Both have their published architecture, on VGG-19, and encode the style each tim
 are random, which changes no time but that of the eigendecompositions. WCT at the linear
 transform's one level shows how much is the transform's doing.
 
-Cost: 256 px, about two minutes on two cores. With --paper, 512 and 1024 px, five more.
-Expected: over twice as fast as WCT's five levels. The paper's ratio, near 30 at 512 px, is of a
-GPU, where the decompositions cost far more beside the convolutions.
+Cost: 256 px, under a minute on two cores. With --paper, 512 and 1024 px: 20 times the work.
+Expected: over twice as fast as WCT's five levels.
 """
 
 import functools

@@ -54,18 +54,24 @@ class TorchGatys:
         content: np.ndarray,
         style: np.ndarray,
         channels_last: bool = False,
+        device: str = "cpu",
     ) -> None:
+        self.device = device
         self.layout = torch.channels_last if channels_last else torch.contiguous_format
         self.vgg = TorchVGG()
         self.vgg.load_state_dict({key: torch.tensor(value) for key, value in weights.items()})
-        self.vgg.to(memory_format=self.layout)
+        self.vgg.to(device, memory_format=self.layout)
         self.start = content
         self.content = self.vgg(self.tensor(content))[CONTENT_LAYER]
         maps = self.vgg(self.tensor(style))
         self.grams = {layer: gram(maps[layer]) for layer in STYLE_LAYERS}
 
     def tensor(self, image: np.ndarray) -> Tensor:
-        return torch.tensor(image).permute(2, 0, 1)[None].contiguous(memory_format=self.layout)
+        return (
+            torch.tensor(image, device=self.device)
+            .permute(2, 0, 1)[None]
+            .contiguous(memory_format=self.layout)
+        )
 
     def terms(self, image: Tensor) -> dict[str, Tensor]:
         maps, mse = self.vgg(image), nn.functional.mse_loss

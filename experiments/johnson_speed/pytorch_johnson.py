@@ -73,7 +73,7 @@ def to_torch(images: np.ndarray, layout: torch.memory_format = torch.contiguous_
 
 
 def from_torch(images: Tensor) -> np.ndarray:
-    return (images.detach().permute(0, 2, 3, 1).numpy() / 255).clip(0, 1)
+    return (images.detach().permute(0, 2, 3, 1).float().numpy(force=True) / 255).clip(0, 1)
 
 
 class TorchTrainer:
@@ -85,22 +85,30 @@ class TorchTrainer:
         vgg: Mapping[str, np.ndarray],
         style: np.ndarray,
         layout: torch.memory_format = torch.contiguous_format,
+        device: str = "cpu",
     ) -> None:
-        self.vgg, self.layout = TorchVGG(), layout
+        self.vgg, self.layout, self.device = TorchVGG(), layout, device
         self.vgg.load_state_dict({key: torch.tensor(value) for key, value in vgg.items()})
-        self.vgg.to(memory_format=layout)
-        self.network = network.to(memory_format=layout)
+        self.vgg.to(device, memory_format=layout)
+        self.network = network.to(device, memory_format=layout)
         self.optimizer = torch.optim.Adam(network.parameters(), 1e-3)
-        features = self.vgg(to_torch(style[None], layout) / 255, STYLE_LAYERS[-1])
+        features = self.vgg(to_torch(style[None], layout).to(device) / 255, STYLE_LAYERS[-1])
         self.targets = {layer: _gram(features[layer]) for layer in STYLE_LAYERS}
 
-    def step(self, images: np.ndarray) -> float:
-        x = to_torch(images, self.layout)
+    def placed(self, images: np.ndarray) -> Tensor:
+        x = torch.from_numpy(images).to(self.device).permute(0, 3, 1, 2)
+        return (255 * x).contiguous(memory_format=self.layout)
+
+    def loss(self, x: Tensor) -> Tensor:
         features = self.vgg(self.network(x) / 255, STYLE_LAYERS[-1])
         wanted = self.vgg(x / 255, "relu2_2")["relu2_2"]
         loss = 1e5 * functional.mse_loss(features["relu2_2"], wanted)
         for layer, target in self.targets.items():
             loss = loss + 1e10 * (_gram(features[layer]) - target).square().mean()
+        return loss
+
+    def step(self, images: np.ndarray) -> float:
+        loss = self.loss(self.placed(images))
         self.optimizer.zero_grad()
         loss.backward()
         self.optimizer.step()

@@ -6,7 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from experiments.sides import Side, pytorch_call, pytorch_layout, serve
+from experiments.sides import (
+    Side,
+    on_device,
+    pytorch_call,
+    pytorch_device,
+    pytorch_function,
+    pytorch_layout,
+    serve,
+)
 
 
 class TorchSide(Side):
@@ -33,7 +41,8 @@ class TorchInference(TorchSide):
 class TorchTraining(TorchSide):
     def start(self, images: np.ndarray) -> Any:
         vgg, style = np.load(self.folder / "vgg.npz"), np.load(self.folder / "style.npy")
-        trainer = self.peer.TorchTrainer(self.network, vgg, style, self.layout)
+        trainer = self.peer.TorchTrainer(self.network, vgg, style, self.layout, pytorch_device())
+        trainer.loss = pytorch_function(self.name, trainer.loss)
         return lambda: trainer.step(images)
 
 
@@ -41,7 +50,7 @@ class NstjaxInference(Side):
     def start(self, images: np.ndarray) -> Any:
         import nstjax
 
-        model = nstjax.import_model(self.folder / "eager.safetensors")
+        model, images = nstjax.import_model(self.folder / "eager.safetensors"), on_device(images)
         return lambda: model(images).block_until_ready()
 
 

@@ -8,29 +8,14 @@ draws its own latents, so the losses differ; the tests compare the gradients.
 """
 
 import argparse
-import dataclasses
-import json
 import sys
 import tempfile
 from pathlib import Path
 
-import jax
 import numpy as np
-import safetensors.numpy
-from flax import traverse_util
 
-import nstjax
 from experiments.race import EAGER, PEERS, fitted, race
-from nstjax.methods.stylegan.model import GanModel
-
-
-def seeded(size: int) -> GanModel:
-    """With noise and biases that are not zero, so that they count in the comparison."""
-    model, rng = nstjax.init("stylegan", "paper", size=size), np.random.default_rng(0)
-    params = jax.tree.map(
-        lambda x: x + 0.1 * rng.standard_normal(x.shape, np.float32), model.params
-    )
-    return dataclasses.replace(model, params=params)
+from experiments.stylegan_speed.seeded import save_critic, save_generator
 
 
 def main() -> None:
@@ -49,21 +34,17 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        (folder / "settings.json").write_text(json.dumps({"fused_from": arguments.fused_from}))
 
         def run(task: str, peers: tuple[str, ...], label: str, inputs: np.ndarray) -> None:
             pythons = dict.fromkeys(peers, arguments.peer_python)
             race(f"{__package__}.workers", task, pythons, {label: inputs}, folder, arguments.rounds)
 
         for size in arguments.sizes:
-            nstjax.save(model := seeded(size), folder / "model.safetensors", overwrite=True)
+            model = save_generator(folder, size, arguments.fused_from)
             run("inference", arguments.peers, f"{size} px", model.latents(range(arguments.seeds)))
         if arguments.training:
-            nstjax.save(seeded(64), folder / "model.safetensors", overwrite=True)
-            plan, _ = nstjax.make_plan("stylegan", preset="paper", size=64)
-            critic = jax.jit(plan.init)(jax.random.key(0, impl="rbg"), {})[0]["critic"]
-            flat = traverse_util.flatten_dict(jax.device_get(critic), sep="/")
-            safetensors.numpy.save_file(flat, folder / "critic.safetensors")
+            save_generator(folder, 64, arguments.fused_from)
+            save_critic(folder, 64)
         for task in arguments.training:
             photos = np.stack(
                 [np.roll(fitted("rocket.jpg", (64, 64)), 5 * n, 1) for n in range(arguments.batch)]

@@ -3,6 +3,7 @@
 Both networks take a flat dictionary of arrays, named and laid out as in nstjax's files.
 """
 
+import functools
 import math
 from collections.abc import Mapping, Sequence
 
@@ -178,8 +179,13 @@ def squared_slopes(critic: Critic, images: Tensor, fade: float = 1.0) -> Tensor:
 class Trainer:
     """A step of the critic, with `r1` a pass of its penalty, and a step of the generator."""
 
-    def __init__(self, generator: Generator, critic: Critic, layout: torch.memory_format) -> None:
-        self.generator, self.critic = (net.to(memory_format=layout) for net in (generator, critic))
+    def __init__(
+        self, generator: Generator, critic: Critic, layout: torch.memory_format, device: str = "cpu"
+    ) -> None:
+        self.generator, self.critic = (
+            net.to(device, memory_format=layout) for net in (generator, critic)
+        )
+        self.device = device
         self.layout, self.average = layout, [p.detach().clone() for p in generator.parameters()]
         self.adams = {
             net: torch.optim.Adam(net.parameters(), 1e-3 * share, (0.0, 0.99**share), fused=True)
@@ -188,7 +194,9 @@ class Trainer:
 
     def step(self, images: np.ndarray, r1: bool) -> float:
         real = (
-            torch.tensor(2 * images - 1).permute(0, 3, 1, 2).contiguous(memory_format=self.layout)
+            torch.tensor(2 * images - 1, device=self.device)
+            .permute(0, 3, 1, 2)
+            .contiguous(memory_format=self.layout)
         )
         with torch.no_grad():
             fake = self._fake(len(real))
@@ -206,8 +214,9 @@ class Trainer:
 
     def _fake(self, count: int) -> Tensor:
         layers, cut = self.generator.layers, np.random.randint(1, self.generator.layers)
-        first, second = self.generator.map(torch.randn(2 * count, 512)).chunk(2)
-        noise = [torch.randn(count, 1, 4 << n // 2, 4 << n // 2) for n in range(layers)]
+        draw = functools.partial(torch.randn, device=self.device)
+        first, second = self.generator.map(draw(2 * count, 512)).chunk(2)
+        noise = [draw(count, 1, 4 << n // 2, 4 << n // 2) for n in range(layers)]
         return self.generator.synthesize([first] * cut + [second] * (layers - cut), noise)
 
     def _update(self, network: nn.Module, losses: Tensor) -> float:

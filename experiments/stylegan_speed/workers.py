@@ -8,7 +8,15 @@ from typing import Any
 import numpy as np
 import safetensors.numpy
 
-from experiments.sides import Side, pytorch_call, pytorch_layout, serve
+from experiments.sides import (
+    ON_GPU,
+    Side,
+    on_device,
+    pytorch_call,
+    pytorch_device,
+    pytorch_layout,
+    serve,
+)
 
 
 def _under(path: Path, prefix: str) -> dict[str, np.ndarray]:
@@ -35,21 +43,28 @@ class TorchInference(TorchSide):
         return pytorch_call(self, self.generator.freeze(), torch.tensor(z), *noise)
 
     def as_array(self, result: Any) -> np.ndarray:
-        return (result.permute(0, 2, 3, 1).numpy() / 2 + 0.5).clip(0, 1)
+        return (result.permute(0, 2, 3, 1).float().numpy(force=True) / 2 + 0.5).clip(0, 1)
 
 
 class TorchTraining(TorchSide):
     def start(self, images: np.ndarray) -> Any:
         critic = self.peer.Critic(_under(self.folder / "critic.safetensors", ""), self.fused_from)
-        trainer = self.peer.Trainer(self.generator, critic, pytorch_layout(self.name))
+        trainer = self.peer.Trainer(
+            self.generator, critic, pytorch_layout(self.name), pytorch_device()
+        )
         return lambda: trainer.step(images, r1=self.task == "penalised")
 
 
 class NstjaxInference(Side):
     def start(self, z: np.ndarray) -> Any:
+        import jax
+
         import nstjax
 
         model = nstjax.load(self.folder / "model.safetensors")
+        if ON_GPU:  # The plain call would also bring the pictures to the host.
+            apply, z, params = jax.jit(model.apply), on_device(z), jax.device_put(model.params)
+            return lambda: apply(params, z).block_until_ready()
         return lambda: model(range(len(z)), truncation=1.0)
 
 

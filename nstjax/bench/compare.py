@@ -48,9 +48,13 @@ def compare(
     seeds = {
         at: [0] if isinstance(x, FolderEntry) else chosen.seed_list for at, x in rivals.items()
     }
+    pictures = 0
     for at, entry in rivals.items():
-        earlier = not overwrite and read_record(at)
-        if earlier and not gallery.still_holds(earlier, entry, own[at], seeds[at], ruler):
+        earlier = read_record(at)
+        if earlier and gallery.still_holds(earlier, entry, own[at], seeds[at], ruler):
+            continue
+        pictures += len(own[at]) * len(seeds[at])
+        if earlier and not overwrite:
             raise InputError(
                 f"{at}: was made with other weights, options or pairs (--overwrite replaces it)"
             )
@@ -59,7 +63,7 @@ def compare(
     with (
         folders.claim(output, KIND),
         devices.single_threaded_lapack(),
-        progress_bar(sum(len(own[at]) * len(seeds[at]) for at in rivals), progress) as advance,
+        progress_bar(pictures, progress) as advance,
     ):
         for at, entry in rivals.items():
             _log.info("Scoring %s on %d pairs", entry.name, len(own[at]))

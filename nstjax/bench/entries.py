@@ -13,7 +13,7 @@ import numpy as np
 
 from nstjax.bench.pairs import Pair, Subject, fitted, readable
 from nstjax.errors import InputError
-from nstjax.files.model import RUN_MODEL, read_header
+from nstjax.files.model import RUN_MODEL, Style, read_header
 from nstjax.files.reading import is_path, load_picture, pictures_in
 from nstjax.files.recipe import Fingerprint
 from nstjax.jobs.stylize import drafts_of, finished
@@ -36,7 +36,7 @@ class MethodEntry:
             )
         self.name, self._method = name, method
         self._options = method.configure(options.pop("preset", DEFAULT_PRESET), options)
-        self._trained: Sequence[Any] | None = None
+        self._trained: Sequence[Style] = ()
         self._takes_any = method.family == "any style" or not method.trainable
         if weights := getattr(self._options, "weights", None):
             header = read_header(weights)
@@ -45,7 +45,7 @@ class MethodEntry:
                 raise InputError(f"{name}: paints no photo in a style, so cannot be compared")
             self._takes_any |= bool(design.network(len(header.styles)).reads_styles)
             self._trained = header.styles
-        self._trained_name = functools.cache(self._find_trained)
+        self._trained_name = functools.cache(functools.partial(trained_name, self._trained))
 
     @functools.cached_property
     def identity(self) -> dict[str, Any]:
@@ -62,7 +62,7 @@ class MethodEntry:
         """Those that it can paint."""
         own = [pair for pair in pairs if self._takes_any or self._trained_name(pair.style)]
         if not own:
-            names = ", ".join(style.name for style in self._trained or ())
+            names = ", ".join(style.name for style in self._trained)
             raise InputError(f"{self.name}: paints only {names}, and --style has no such file")
         return own
 
@@ -71,14 +71,15 @@ class MethodEntry:
         options = self._options.changed({"seed": seed})
         return Brush(self._method.painter(options), options, self._trained_name)
 
-    def _find_trained(self, style: Subject) -> str | None:
-        """By the file's checksum, or else by its name."""
-        if not self._trained:
-            return None
-        checksum = Fingerprint.of(Path(style.source)).sha256 if is_path(style.source) else ""
-        same = [one.name for one in self._trained if one.sha256 == checksum]
-        named = [one.name for one in self._trained if one.name == style.name]
-        return next(iter(same + named), None)
+
+def trained_name(trained: Sequence[Style], style: Subject) -> str | None:
+    """By the file's checksum, or else by its name."""
+    checksum = (
+        Fingerprint.of(Path(style.source)).sha256 if trained and is_path(style.source) else ""
+    )
+    same = [one.name for one in trained if one.sha256 == checksum]
+    named = [one.name for one in trained if one.name == style.name]
+    return next(iter(same + named), None)
 
 
 class Brush:

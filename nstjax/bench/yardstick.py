@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
+import jax
 import numpy as np
 
 from nstjax.bench import measures
@@ -89,7 +90,8 @@ class Yardstick:
         pictures, pooled = [], []
         for painted in stream:
             pair, rgb = painted.pair, to_float(to_bytes(painted.rgb))
-            scores = {k: x for measure in self._measures for k, x in measure(rgb, pair).items()}
+            with jax.default_matmul_precision("float32"):  # So that no score depends on the device.
+                scores = {k: x for measure in self._measures for k, x in measure(rgb, pair).items()}
             if bad := [name for name, value in scores.items() if not np.isfinite(value)]:
                 raise DivergenceError(f"{pair.name}: its {bad[0]} is not finite")
             names = {"photo": pair.photo.name, "style": pair.style.name}

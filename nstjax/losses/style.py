@@ -3,6 +3,7 @@
 Weights, [height, width] or None, say how much each position counts.
 """
 
+import functools
 import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -17,6 +18,7 @@ from nstjax.ops.statistics import Moments, matmul, moments
 # has no gradient, and float32 cannot resolve the smallest eigenvalues.
 _RIDGE = 0.05
 _MOST_STYLE_PATCHES = 4096
+_moments = functools.partial(moments, rounded=True)
 
 
 class StyleLoss(NamedTuple):
@@ -70,7 +72,7 @@ class Gaussian(NamedTuple):
 
 
 def gaussian(features: Array, weights: Array | None = None) -> Gaussian:
-    own = moments(features, weights)
+    own = _moments(features, weights)
     variances, axes = jnp.linalg.eigh(own.covariance)
     variances = jnp.maximum(variances, 0)
     ridge = _RIDGE * _spread(own.mean, variances)
@@ -109,7 +111,7 @@ def _gaussian_unit(target: Gaussian) -> Array:
 
 
 def _centered(features: Array, weights: Array | None = None) -> Moments:
-    own = moments(features, weights)
+    own = _moments(features, weights)
     return Moments(jnp.zeros_like(own.mean), own.covariance)
 
 
@@ -144,12 +146,12 @@ def _patch_unit(target: Patches) -> Array:
 
 
 STYLE_LOSSES = {
-    "gram": StyleLoss(moments, moments, gram_distance, _gram_unit),
+    "gram": StyleLoss(_moments, _moments, gram_distance, _gram_unit),
     "covariance": StyleLoss(_centered, _centered, gram_distance, _gram_unit),
     "mean-variance": StyleLoss(
         mean_std, mean_std, mean_std_distance, lambda t: 0.1 * _spread(t.mean, t.std**2)
     ),
-    "wasserstein": StyleLoss(moments, gaussian, wasserstein_distance, _gaussian_unit),
-    "whitened": StyleLoss(moments, gaussian, whitened_distance, _gaussian_unit),
+    "wasserstein": StyleLoss(_moments, gaussian, wasserstein_distance, _gaussian_unit),
+    "whitened": StyleLoss(_moments, gaussian, whitened_distance, _gaussian_unit),
     "patch": StyleLoss(patches, _style_patches, patch_distance, _patch_unit),
 }

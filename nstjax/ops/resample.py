@@ -18,14 +18,35 @@ def space_to_depth(x: Array, block: int) -> Array:
 
 def max_pool(x: Array) -> Array:
     """2x2, dropping an odd last row or column."""
-    return lax.reduce_window(x, -jnp.inf, lax.max, (1, 2, 2, 1), (1, 2, 2, 1), "VALID")
+    return lax.platform_dependent(x, cpu=_largest, default=_largest_without_scatter)
 
 
 def average_pool(x: Array) -> Array:
     """2x2, dropping an odd last row or column."""
+    return _blocks(x).mean((2, 4))
+
+
+def _blocks(x: Array) -> Array:
     batch, height, width, channels = x.shape
-    blocks = x[:, : height // 2 * 2, : width // 2 * 2]
-    return blocks.reshape(batch, height // 2, 2, width // 2, 2, channels).mean((2, 4))
+    even = x[:, : height // 2 * 2, : width // 2 * 2]
+    return even.reshape(batch, height // 2, 2, width // 2, 2, channels)
+
+
+def _largest(x: Array) -> Array:
+    return lax.reduce_window(x, -jnp.inf, lax.max, (1, 2, 2, 1), (1, 2, 2, 1), "VALID")
+
+
+_largest_without_scatter = jax.custom_jvp(_largest)
+
+
+@_largest_without_scatter.defjvp
+def _largest_jvp(primals: tuple[Array], tangents: tuple[Array]) -> tuple[Array, Array]:
+    """The first of equal values wins. Its transpose is one elementwise pass."""
+    blocks, largest = _blocks(*primals), _largest_without_scatter(*primals)
+    first, second, third = (blocks[:, :, n // 2, :, n % 2] != largest for n in range(3))
+    winner = jnp.int8(first) + jnp.int8(first & second) + jnp.int8(first & second & third)
+    won = winner[:, :, None, :, None] == jnp.arange(4, dtype=jnp.int8).reshape(2, 1, 2, 1)
+    return largest, jnp.where(won, _blocks(*tangents), 0).sum((2, 4), largest.dtype)
 
 
 def resize(x: Array, size: tuple[int, ...], method: str = "lanczos3") -> Array:

@@ -1,5 +1,6 @@
-"""Statistics of one feature map, [height, width, channels], always in full float32."""
+"""Statistics of one feature map, [height, width, channels], always summed in float32."""
 
+import functools
 import math
 from typing import NamedTuple
 
@@ -7,6 +8,8 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 from jax.typing import ArrayLike
+
+from nstjax.ops import precision
 
 # XLA transposes a product's left side in full; in chunks, that copy stays in the cache.
 _CPU_CHUNK_VALUES = 1 << 18
@@ -25,19 +28,26 @@ def matmul(a: ArrayLike, b: ArrayLike) -> Array:
     return jnp.matmul(a, b, precision=lax.Precision.HIGHEST)
 
 
-@jax.jit
-def moments(features: Array, weights: Array | None = None) -> Moments:
-    """The mean and F F' / N, with positions counted by `weights`, [height, width]."""
+@jax.jit(static_argnames="rounded")
+def moments(features: Array, weights: Array | None = None, rounded: bool = False) -> Moments:
+    """The mean and F F' / N, with positions counted by `weights`, [height, width].
+
+    `rounded` is for features from mixed precision, which lose nothing more in a GPU's tensor cores.
+    """
+    mixed = rounded and precision.is_mixed()
+    product = lax.Precision.HIGH if mixed else lax.Precision.HIGHEST
     rows = features.reshape(-1, features.shape[-1]).astype(jnp.float32)
     if weights is None:
-        return Moments(*(total / len(rows) for total in _sums(rows, None)))
+        return Moments(*(total / len(rows) for total in _sums(product, rows, None)))
     shares = lax.stop_gradient(weights / jnp.maximum(weights.sum(), 1e-6)).reshape(-1, 1)
-    return Moments(*_sums(rows, shares))
+    return Moments(*_sums(product, rows, shares))
 
 
-def _direct_sums(rows: Array, shares: Array | None) -> tuple[Array, Array]:
+def _direct_sums(
+    rows: Array, shares: Array | None, product: lax.Precision = lax.Precision.HIGHEST
+) -> tuple[Array, Array]:
     weighted = rows if shares is None else rows * shares
-    return weighted.sum(0), matmul(weighted.T, rows)
+    return weighted.sum(0), jnp.matmul(weighted.T, rows, precision=product)
 
 
 def _chunked_sums(rows: Array, shares: Array | None) -> tuple[Array, Array]:
@@ -59,18 +69,22 @@ def _chunked_sums(rows: Array, shares: Array | None) -> tuple[Array, Array]:
     return lax.fori_loop(0, chunks, add, part(chunks * length, count - chunks * length))
 
 
-@jax.custom_vjp
-def _sums(rows: Array, shares: Array | None) -> tuple[Array, Array]:
+@functools.partial(jax.custom_vjp, nondiff_argnums=(0,))
+def _sums(product: lax.Precision, rows: Array, shares: Array | None) -> tuple[Array, Array]:
     return lax.platform_dependent(
-        rows, cpu=lambda r: _chunked_sums(r, shares), default=lambda r: _direct_sums(r, shares)
+        rows,
+        cpu=lambda r: _chunked_sums(r, shares),
+        default=lambda r: _direct_sums(r, shares, product),
     )
 
 
-def _sums_backward(residuals: tuple, cotangents: tuple[Array, Array]) -> tuple[Array, None]:
+def _sums_backward(
+    product: lax.Precision, residuals: tuple, cotangents: tuple[Array, Array]
+) -> tuple[Array, None]:
     """One product where automatic differentiation would make two."""
     (rows, shares), (for_sum, for_gram) = residuals, cotangents
-    gradient = matmul(rows, for_gram + for_gram.T) + for_sum
+    gradient = jnp.matmul(rows, for_gram + for_gram.T, precision=product) + for_sum
     return gradient if shares is None else gradient * shares, None
 
 
-_sums.defvjp(lambda *arrays: (_sums(*arrays), arrays), _sums_backward)
+_sums.defvjp(lambda product, *arrays: (_sums(product, *arrays), arrays), _sums_backward)

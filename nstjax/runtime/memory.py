@@ -3,6 +3,7 @@
 import ctypes
 import platform
 import threading
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -12,6 +13,7 @@ from nstjax.runtime.devices import current_device
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8
 _SECONDS_BETWEEN_LOOKS = 0.001
+_SECONDS_TO_SETTLE = 0.1  # XLA frees an earlier call's buffers only after its result is ready.
 
 
 def memory_bytes(on_host: bool = False) -> int:
@@ -31,6 +33,7 @@ def peak_bytes(function: Callable[..., object], *arguments: Any) -> int:
         while not done.wait(_SECONDS_BETWEEN_LOOKS):
             seen.append(used())
 
+    time.sleep(_SECONDS_TO_SETTLE)
     release_freed_memory()
     seen, record = [used()], used("peak_bytes_in_use")
     (watcher := threading.Thread(target=watch)).start()

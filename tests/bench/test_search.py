@@ -18,7 +18,8 @@ pytestmark = pytest.mark.slow
 @pytest.fixture
 def write(photos, paintings, seeded_encoder, tmp_path):
     (tmp_path / "photos").symlink_to(photos)
-    shutil.copy(paintings[0], tmp_path)
+    for path in paintings[:2]:
+        shutil.copy(path, tmp_path)
     top = 'method = "johnson"\npreset = "tiny"\ncontent = "photos"\nstyle = "wave.png"\n'
 
     def write(text, **settings):
@@ -80,6 +81,7 @@ def test_folders_are_safe_and_never_the_same():
         ("[random]\ntrials = 2\nmomentum = { log = [0, 1] }", "rising range"),
         ("[random]\ntrials = 99999999999\nseed = [0]", "at most 10,000"),
         ("[compare]\nsizes = 3", "did you mean size?"),
+        ("[compare]\nstyle = 'night.png'", "has none of those that a trial learns"),
         ("devices = 64", "devices = 64"),
         ("steps = ", "is not TOML"),
     ],

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from jax import lax
 
+from nstjax.ops import resample
 from nstjax.ops.conv import convolve, dispatch, prepare_kernel
 from tests.support import assert_close
 
@@ -185,6 +186,23 @@ def test_the_accelerator_branch_computes_the_same():
     assert_close(dispatch.by_xla(options, *args), expected)
 
 
+def test_the_accelerator_branch_sums_a_biass_gradient_in_float32():
+    x, kernel = np.ones((1, 37, 41, 1), np.float32), np.ones((3, 3, 1, 1), np.float32)
+    narrow = functools.partial(dispatch.by_xla, dispatch.Layer(relu=True), dtype=jnp.bfloat16)
+    assert jax.grad(lambda bias: narrow(x, kernel, bias).sum())(jnp.zeros(1)) == 37 * 41
+
+
+def test_an_accelerator_pools_alike_with_ties_and_no_scatter():
+    rng = np.random.default_rng(0)
+    x, weights = np.float32(rng.integers(3, size=(2, 7, 9, 3))), rng.random((2, 3, 4, 3))
+    ours, theirs = (
+        jax.jit(jax.grad(lambda x, pool=pool: (pool(x) * weights).sum()))
+        for pool in (resample._largest_without_scatter, resample.max_pool)
+    )
+    assert np.array_equal(ours(x), theirs(x))
+    assert "scatter" not in theirs.trace(x).lower(lowering_platforms=("cuda",)).as_text()
+
+
 @pytest.mark.parametrize("side", [3, 4])
 def test_the_accelerator_branch_transposes_alike(side):
     args, options = (
@@ -192,6 +210,18 @@ def test_the_accelerator_branch_transposes_alike(side):
         dispatch.Layer(1, "zeros", False, False, False, True),
     )
     assert_close(dispatch.by_xla(options, *args), reference(*args, *options))
+
+
+def test_a_frozen_layer_and_a_trained_one_may_have_one_shape():
+    x, kernel, bias = arrays((1, 20, 20, 8), 3, 8)
+
+    def gradient(layer):
+        def loss(trained):
+            return layer(layer(layer(x, trained, bias), kernel, bias), trained, bias).sum()
+
+        return jax.jit(jax.grad(loss))(kernel)
+
+    assert_close(gradient(convolve), gradient(reference))
 
 
 def test_mismatched_channels_are_refused():

@@ -1,8 +1,10 @@
 """`nstjax sweep`: checks every trial, runs those that are left, and scores them all."""
 
 import collections
+import contextlib
 import logging
-from collections.abc import Mapping, Sequence
+import threading
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +21,7 @@ from nstjax.bench.sweep.slurm import Slurm
 from nstjax.bench.sweep.trials import Trial, trials_of
 from nstjax.errors import InputError, NstjaxError
 from nstjax.files.reading import is_path
+from nstjax.jobs.progress import progress_bar
 from nstjax.methods import plugins
 from nstjax.runtime import cache
 from nstjax.runtime.devices import single_threaded_lapack
@@ -26,6 +29,7 @@ from nstjax.train.stopping import Signals
 
 KIND = "sweep"
 _SETTINGS = "settings.csv"
+_SECONDS_BETWEEN_COUNTS = 2
 
 _log = logging.getLogger(__name__)
 _SEEN_IN_TRAINING = "The photos are from the training set; held_out names others."
@@ -61,11 +65,31 @@ def sweep(
         shares = work.shares(devices, together)
         left = sum(len(share.trials) for share in shares)
         _log.info("Running %d of %d trials on %s", left, len(trials), place)
-        with (signals := Signals()).listening():
+        with (signals := Signals()).listening(), _progress_of(shares, progress):
             if shares:
                 place.run(shares, signals, work.kind_of)
         signals.check("finished trials are kept")
         return work.report()
+
+
+@contextlib.contextmanager
+def _progress_of(shares: Sequence[Share], show: bool) -> Iterator[None]:
+    """Counts outcomes on the disk, as trials may run in other processes and on other hosts."""
+    left, done = {x.folder / trial.name for x in shares for trial in x.trials}, threading.Event()
+
+    def follow() -> None:
+        with progress_bar(len(left), show) as advance:
+            while show and not done.wait(_SECONDS_BETWEEN_COUNTS):
+                ended = set(filter(outcomes.has_outcome, left))
+                left.difference_update(ended)
+                advance(len(ended))
+
+    (thread := threading.Thread(target=follow)).start()
+    try:
+        yield
+    finally:
+        done.set()
+        thread.join()
 
 
 class _Sweep:

@@ -44,5 +44,9 @@ def write_outcome(folder: Path, outcome: Outcome) -> None:
     write_atomically(folder / _FILE, outcome.model_dump_json(indent=2).encode() + b"\n")
 
 
+def has_outcome(folder: Path) -> bool:
+    return (folder / _FILE).exists()
+
+
 def forget_outcome(folder: Path) -> None:
     (folder / _FILE).unlink(missing_ok=True)

@@ -9,7 +9,7 @@ from typing import Any
 import jax
 
 from nstjax.bench import gallery
-from nstjax.bench.entries import read_entry
+from nstjax.bench.entries import read_entry, trained_name
 from nstjax.bench.options import CompareOptions
 from nstjax.bench.pairs import Pair, read_pairs
 from nstjax.bench.records import Record, Scored
@@ -32,7 +32,10 @@ from nstjax.train.stopping import Signals
 
 _SCORED = "scored"
 _LARGEST_SIDE = 256
-_READ_WITH = "weights", "encoder", "extractor", "exclude", "style_size", "style_trim", "upscale"
+_READ_WITH = (
+    *("weights", "encoder", "extractor", "exclude", "held_out"),
+    *("style_size", "style_trim", "upscale", "texture"),
+)
 
 
 class Training:
@@ -53,12 +56,12 @@ class Training:
             raise InputError(
                 f"--batch {request.options.batch} must divide by the {trial.devices} devices"
             )
-        if (
-            weights := request.options.weights
-        ) and self._folder.resolve() in weights.resolve().parents:
+        weights = request.options.weights
+        if weights and self._folder.resolve() in weights.resolve().parents:
             raise InputError(f"--weights {weights}: lies in the sweep's folder; copy it elsewhere")
         run_folder.check_config(run, config := request.config(), request.options)
-        if self.pairs(trial):
+        if pairs := self.pairs(trial):
+            _check_learnt(request, pairs)
             self._ruler(self._scoring(trial))
         return config
 
@@ -122,11 +125,19 @@ class Training:
 
     def _request(self, trial: Trial) -> Request:
         options = trial.options()
-        settings = [getattr(options, name, None) for name in (*_READ_WITH, "texture")]
-        if (
-            key := repr([trial.method, trial.content, trial.style, settings])
-        ) not in self._requests:
+        settings = [getattr(options, name, None) for name in _READ_WITH]
+        key = repr([trial.method, trial.content, trial.style, settings])
+        if key not in self._requests:
             given = trial.changes, trial.content, trial.style, self._folder
             self._requests[key] = request = read_request(trial.method, trial.preset, *given)
             checked_sampler(request)
         return dataclasses.replace(self._requests[key], options=options, load_vgg=self._load_vgg)
+
+
+def _check_learnt(request: Request, pairs: Sequence[Pair]) -> None:
+    options, styles = request.options, request.styles
+    if not styles or options.weights or options.network(len(styles)).reads_styles:
+        return
+    if not any(trained_name(styles, style) for style in {pair.style for pair in pairs}):
+        names = ", ".join(style.name for style in styles)
+        raise InputError(f"[compare] style: has none of those that a trial learns ({names})")

@@ -8,7 +8,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jax.typing import DTypeLike
 
-from nstjax.ops import resample
+from nstjax.ops import precision, resample
 from nstjax.ops.conv import rewrite, routines, taps
 from nstjax.ops.conv.border import Border, Padding
 from nstjax.ops.conv.cpu import Options, convolve3x3
@@ -64,12 +64,12 @@ def convolve(
     if downsample and (upsample or not _is_plain(layer, side) or x.shape[1] % 2 or x.shape[2] % 2):
         raise ValueError("only a plain 3x3 convolution of an even map downsamples")
     bias = jnp.zeros(outputs) if bias is None else bias
-    exact = jax.default_matmul_precision.value in ("float32", "highest")
+    dtype = jnp.bfloat16 if precision.is_mixed() else jnp.float32
     on_cpu = functools.partial(_by_rewriting, prepared=prepared) if tuned else by_xla
     return lax.platform_dependent(
         *(array.astype(jnp.float32) for array in (x, kernel, bias)),
         cpu=functools.partial(on_cpu, layer),
-        default=functools.partial(by_xla, layer, dtype=jnp.float32 if exact else jnp.bfloat16),
+        default=functools.partial(by_xla, layer, dtype=dtype),
     )
 
 
@@ -102,9 +102,11 @@ def by_xla(
     y = lax.conv_general_dilated(
         x, kernel, (stride,) * 2, [pads] * 2, (spread,) * 2, dimension_numbers=routines.LAYOUT
     )
-    y = y.astype(jnp.float32) + bias
-    y = jax.nn.relu(y) if relu else y
-    return resample.max_pool(y) if pool else y
+    if relu:  # In `dtype`, for less traffic. The late cast keeps the bias's gradient in float32.
+        y = jax.nn.relu(y + jnp.broadcast_to(bias, y.shape).astype(dtype))
+    else:
+        y = y.astype(jnp.float32) + bias
+    return (resample.max_pool(y) if pool else y).astype(jnp.float32)
 
 
 def _by_rewriting(
