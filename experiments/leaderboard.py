@@ -3,7 +3,7 @@
     python -m experiments.leaderboard SHOWCASE OUT
 
 SHOWCASE holds content/ and styles/. The styles are those that the models of few styles know. It
-takes about half an hour on two cores, half of it Gatys's. docs/leaderboard.md is from the
+takes about 25 minutes on two cores, most of it Gatys's. docs/leaderboard.md is from the
 results.csv in OUT. LPIPS and ArtFID need `pip install --no-deps lpips`.
 """
 

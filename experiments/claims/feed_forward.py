@@ -8,8 +8,8 @@ bounded L-BFGS as in the paper, and by nstjax's preconditioned one. Only the eva
 The network is the bundled `johnson` unless named; for --paper, first run
 `nstjax train johnson --preset paper`.
 
-Cost: up to 150 evaluations at 256 px, about 20 seconds a photo on two cores. With --paper, up to 500
-at 512 px.
+Cost: up to 150 evaluations at 256 px, about 20 seconds a photo on two cores. With --paper, up to
+500 at 512 px.
 Expected: the optimiser needs over 100 times as long as the network, to get as low a loss.
 """
 

@@ -30,13 +30,14 @@ class Slurm:
         if not shutil.which("srun"):
             raise InputError("--slurm: this machine has no srun")
         settings = _DEFAULTS | dict(settings)
-        self._per_task = count = settings.pop("trials_per_task", None)
+        count: Any = settings.pop("trials_per_task", None)
         if count is not None and (type(count) is not int or count < 1):
             raise InputError(f"[slurm] trials_per_task: should be a whole number, not {count!r}")
         if settings.get("nodes", 1) != 1 or settings.get("ntasks_per_node", 1) != 1:
             raise InputError("[slurm]: a task of the array is one process on one node")
+        self._per_task: int | None = count
         gpus = settings.get("gpus_per_node") or settings.get("gpus_per_task")
-        self._gpus: int = gpus if isinstance(gpus, int) else 1
+        self._gpus = gpus if isinstance(gpus, int) else 1
         self._executor = submitit.SlurmExecutor(folder / _LOGS)
         try:
             self._executor.update_parameters(**settings)
@@ -65,6 +66,6 @@ class Slurm:
 
     def _tasks(self, share: Share) -> list[Share]:
         """By default, each has as many trials as its GPUs run at once."""
-        size: int = self._per_task or max(self._gpus // share.trials[0].devices, 1)
+        size = self._per_task or max(self._gpus // share.trials[0].devices, 1)
         starts = range(0, len(share.trials), size)
         return [share._replace(trials=share.trials[start : start + size]) for start in starts]
