@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import jax.numpy as jnp
 from jax import Array, lax
 
+from nstjax.ops.eigen import eigh
 from nstjax.ops.patches import best_matches, extract_patches
 from nstjax.ops.statistics import Moments, matmul, moments
 
@@ -73,7 +74,7 @@ class Gaussian(NamedTuple):
 
 def gaussian(features: Array, weights: Array | None = None) -> Gaussian:
     own = _moments(features, weights)
-    variances, axes = jnp.linalg.eigh(own.covariance)
+    variances, axes = eigh(own.covariance)
     variances = jnp.maximum(variances, 0)
     ridge = _RIDGE * _spread(own.mean, variances)
     return Gaussian(own.mean, axes * jnp.sqrt(variances + ridge), ridge)
@@ -84,7 +85,7 @@ def wasserstein_distance(own: Moments, target: Gaussian) -> Array:
     channels = len(own.mean)
     covariance = own.covariance + target.ridge * jnp.eye(channels)
     product = matmul(target.root.T, matmul(covariance, target.root))
-    shared = jnp.sqrt(jnp.maximum(jnp.linalg.eigvalsh(product), target.ridge**2 / 4)).sum()
+    shared = jnp.sqrt(jnp.maximum(eigh(product)[0], target.ridge**2 / 4)).sum()
     shapes = jnp.trace(covariance) + jnp.square(target.root).sum() - 2 * shared
     return (jnp.square(own.mean - target.mean).sum() + shapes) / channels
 

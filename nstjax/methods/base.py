@@ -1,5 +1,6 @@
 """What a method gives the rest of the library, and what it is given. Free of JAX."""
 
+import abc
 import dataclasses
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
@@ -89,17 +90,25 @@ class Filming(NamedTuple):
 
 
 class Painter(Protocol):
-    """A method that is ready to work: its options are fixed and its weights loaded."""
+    """A method that is ready to work: its options are fixed and its weights loaded.
+
+    A subclass needs only `paint`.
+    """
 
     def read_style(self, source: Any) -> Any:
         """A STYLE argument, in the form that `paint` wants it."""
+        from nstjax.methods.sheet import style_picture
+
+        return style_picture(source)
 
     def size_for(self, content: "Size") -> "Size":
         """The result's size when the user names none."""
+        return content
 
     def check(self, inputs: Inputs, size: "Size") -> None:
         """Refuse what cannot be done, such as a size that the memory does not hold."""
 
+    @abc.abstractmethod
     def paint(self, inputs: Inputs, size: "Size", limit: int | None) -> Iterator[Draft]:
         """A draft as soon as work can begin, then better ones, up to `limit` steps if given."""
 
@@ -107,6 +116,7 @@ class Painter(Protocol):
         self, moments: Iterator[Moment], inputs: Inputs, filming: Filming
     ) -> Iterator[tuple[Moment, "np.ndarray"]]:
         """Each frame's picture, in order. The content of `inputs` is the first frame."""
+        raise InputError("--method: this one paints no video")
 
 
 @dataclasses.dataclass(frozen=True)

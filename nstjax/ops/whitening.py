@@ -7,6 +7,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
+from nstjax.ops.eigen import eigh
 from nstjax.ops.statistics import matmul
 
 _CUTOFF = 1e-5  # As in WCT and Avatar-Net.
@@ -55,14 +56,14 @@ def affine(x: Array, own_mean: Array, matrix: Array, mean: Array) -> Array:
 
 @functools.partial(jax.custom_jvp, nondiff_argnums=(0,))
 def _on_eigenvalues(function: Callable[[Array, Array], Array], matrix: Array) -> Array:
-    values, axes = jnp.linalg.eigh(matrix)
+    values, axes = eigh(matrix)
     return matmul(axes * function(values, values[..., -1:])[..., None, :], axes.mT)
 
 
 @_on_eigenvalues.defjvp
 def _on_eigenvalues_jvp(function: Callable, primals: tuple, tangents: tuple) -> tuple[Array, Array]:
     """By divided differences. The eigenvectors' own derivative is infinite at equal eigenvalues."""
-    values, axes = jnp.linalg.eigh(lax.stop_gradient(primals[0]))
+    values, axes = eigh(lax.stop_gradient(primals[0]))
     results, slopes = jax.jvp(
         lambda v: function(v, values[..., -1:]), (values,), (jnp.ones_like(values),)
     )

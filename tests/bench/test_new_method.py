@@ -4,13 +4,15 @@ import re
 import shlex
 import shutil
 
+import numpy as np
 import pytest
+from PIL import Image
 
 import nstjax
 from nstjax.cli.main import main
 from nstjax.methods import METHODS, plugins
 from tests.bench.support import table
-from tests.support import ROOT, metrics, save_picture
+from tests.support import ROOT, assert_close, metrics, save_picture
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quick_compiling")]
 
@@ -71,6 +73,35 @@ def test_a_number_in_a_closure_is_never_another_trials(tiny, tmp_path):
     nstjax.sweep(search, output="out", devices=1, together=1)
     terms = [metrics(tmp_path / f"out/edge-weight={n}", "edges")[0] / n for n in (1, 2, 4)]
     assert terms == pytest.approx([terms[0]] * 3, 1e-5)
+
+
+FADE = """
+from nstjax import kit
+
+class FadeControls(kit.Controls):
+    share: float = 0.5
+
+class Fade(kit.Painter):
+    def __init__(self, options):
+        self.share = options.share
+
+    def paint(self, inputs, size, limit):
+        photo, style = (x.canvas(size).rgb for x in (inputs.content, inputs.styles[0]))
+        yield kit.Draft(0, 1.0, lambda: photo + self.share * (style - photo))
+
+METHOD = kit.Method("fade", "optimisation", "Fades", {"default": FadeControls()}, Fade)
+"""
+
+
+def test_a_method_without_training_paints_and_is_swept(tmp_path):
+    (tmp_path / "fade.py").write_text(FADE)
+    pair = {"content": "held-out/40.png", "style": "painting.jpg"}
+    search = pair | {"method": nstjax.add_method("fade.py"), "grid": {"share": [0.9, 0.0]}}
+    rows = nstjax.sweep(search | {"size": 56, "compare": {"metrics": ["ssim"]}}, output="out")
+    assert [row["share"] for row in rows] == [0, 0.9]
+    assert rows[0]["ssim"] == pytest.approx(1, abs=1e-3)
+    photo = np.asarray(Image.open(pair["content"])) / 255
+    assert_close(nstjax.stylize(*pair.values(), method="fade", share=0), photo, 1e-3)
 
 
 def test_a_model_cannot_name_code_to_run(tmp_path):
