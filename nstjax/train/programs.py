@@ -56,7 +56,7 @@ class Programs:
     def step(self, jitted: Any, place: Hashable, arguments: tuple) -> Callable:
         """`place` tells a run's steps, and its devices, apart."""
         leaves, tree = jax.tree.flatten(arguments)
-        zeros = frozenset(name for name, value in self.config.items() if not value)
+        zeros = frozenset(name for name, value in self.config.items() if not value) - {"seed"}
         key = place, tree, tuple(map(jax.typeof, leaves)), zeros
         # In turn, so that other devices find the first one's program in JAX's cache.
         with self._lock:
