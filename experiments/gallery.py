@@ -1,4 +1,4 @@
-"""What the scripts that make the networks' pictures share."""
+"""What the scripts that make the pictures share."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,20 +9,25 @@ from PIL import Image, ImageDraw, ImageOps
 from experiments.sides import ROOT
 
 INSET = (90, 90)
+QUALITY = 72
 
 
 def cell(
-    painted: np.ndarray, size: tuple[int, int], styles: Sequence[Path], label: str = ""
+    painted: np.ndarray, size: tuple[int, int], styles: Sequence[Path | np.ndarray], label: str = ""
 ) -> Image.Image:
-    """A result, with up to two of its styles in the corners."""
+    """A result, with up to three of its inputs along the lower edge."""
     image = Image.fromarray(np.uint8(np.rint(painted * 255))).resize(size, Image.Resampling.LANCZOS)
     for index, style in enumerate(styles):
-        inset = ImageOps.expand(ImageOps.contain(Image.open(style), INSET), 1, "white")
-        image.paste(inset, (index * (size[0] - inset.width), size[1] - inset.height))
+        shown = Image.open(style) if isinstance(style, Path) else Image.fromarray(style)
+        inset = ImageOps.expand(ImageOps.contain(shown, INSET), 1, "white")
+        left = index * (size[0] - inset.width) // max(len(styles) - 1, 1)
+        image.paste(inset, (left, size[1] - inset.height))
     ImageDraw.Draw(image).text((6, 4), label, font_size=16, stroke_width=2, stroke_fill="black")
     return image
 
 
 def save(name: str, cells: list[Image.Image], columns: int) -> None:
     rows = [np.hstack(cells[start : start + columns]) for start in range(0, len(cells), columns)]
-    Image.fromarray(np.vstack(rows)).save(ROOT / f"docs/pictures/{name}.jpg", quality=85)
+    Image.fromarray(np.vstack(rows)).save(
+        ROOT / f"docs/pictures/{name}.webp", quality=QUALITY, method=6
+    )

@@ -14,8 +14,8 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageOps
 
 import nstjax
+from experiments.gallery import save
 
-PICTURES = Path(__file__).parents[1] / "docs" / "pictures"
 PAIRS = {
     "golden_gate": "van-gogh_starry-night",
     "portrait": "kandinsky_composition-vii",
@@ -44,7 +44,7 @@ def save_grid(tiles: Sequence[Image.Image], columns: int, name: str) -> None:
     sheet = Image.new("RGB", (columns * width - 6, len(tiles) // columns * height - 6), "white")
     for index, tile in enumerate(tiles):
         sheet.paste(tile, (index % columns * width, index // columns * height))
-    sheet.save(PICTURES / name, quality=88)
+    save(name, [sheet], 1)
 
 
 def gallery(showcase: Path, work: Path) -> None:
@@ -56,7 +56,7 @@ def gallery(showcase: Path, work: Path) -> None:
         for index, path in enumerate(paths):
             tile.paste(fitted(path, (120, 90)), (index * 126, 390))
         tiles.append(tile)
-    save_grid(tiles, 2, "gallery.jpg")
+    save_grid(tiles, 2, "gallery")
 
 
 def controls(showcase: Path, work: Path) -> None:
@@ -86,7 +86,7 @@ def controls(showcase: Path, work: Path) -> None:
         tile.paste(painted(work / f"{label}.png", content, **{"style": night} | options))
         ImageDraw.Draw(tile).text((2, 194), label, "black", font_size=14)
         tiles.append(tile)
-    save_grid(tiles, 4, "controls.jpg")
+    save_grid(tiles, 4, "controls")
 
 
 if __name__ == "__main__":

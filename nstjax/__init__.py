@@ -3,6 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from nstjax import apps, methods
 from nstjax.errors import DivergenceError, InputError, Interrupted, NstjaxError, Stopped
 
 if TYPE_CHECKING:
@@ -22,6 +23,9 @@ if TYPE_CHECKING:
     from nstjax.jobs.steadiness import frame_difference, warping_error
     from nstjax.jobs.train import make_plan, train_model
     from nstjax.methods.plugins import add_method
+
+# Joined here, at the top, so that the core imports no application.
+methods.METHODS.update(apps.METHODS)
 
 __all__ = [
     "DivergenceError",

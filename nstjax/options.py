@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Annotated, Any, Self
 
 import pydantic
@@ -11,6 +12,10 @@ from nstjax.errors import InputError
 
 Weight = Annotated[float, Field(ge=0, le=1e12)]
 MOST_SEEDS = 10**6
+
+_IS_PICTURE = pydantic.AfterValidator(lambda x: Path(x) if isinstance(x, str) else x)
+PictureOption = Annotated[Any, _IS_PICTURE]
+"""A further input: a path or, from Python, a Pillow image or an array."""
 
 
 def flag(name: str) -> str:
@@ -54,10 +59,21 @@ class Options(pydantic.BaseModel):
         """The options that are real numbers."""
         return {name: value for name, value in self if isinstance(value, float)}
 
+    @property
+    def inputs(self) -> dict[str, Any]:
+        """The options that name a file or hold a picture."""
+        fields = type(self).model_fields
+        return {
+            name: value
+            for name, value in self
+            if isinstance(value, Path)
+            or (value is not None and _IS_PICTURE in fields[name].metadata)
+        }
+
     def changed(self, changes: Mapping[str, Any], owner: str = "this") -> Self:
         """With other values. Bad ones are refused by the name of their flag."""
         try:
-            return self.model_validate({**self.model_dump(), **changes})
+            return self.model_validate({**dict(self), **changes})
         except pydantic.ValidationError as error:
             fault = error.errors()[0]
         if not fault["loc"]:

@@ -13,7 +13,7 @@ LAYERS = [
     {"train"},
     {"methods"},
     {"jobs"},
-    {"bench"},
+    {"bench", "apps"},
     {"cli", "kit"},
     {"__init__", "__main__"},
 ]

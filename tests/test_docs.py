@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from nstjax import apps
 from nstjax.bench.options import CompareOptions
 from nstjax.methods import METHODS
 from nstjax.methods.stylegan import controls
@@ -21,11 +22,21 @@ def test_the_python_examples_run(monkeypatch):
 
 def test_every_option_is_documented():
     for method in METHODS.values():
-        if not method.painter:
+        if not method.painter or method.name in apps.METHODS:
             continue
         own = "any-style" if method.family == "any style" else "networks"
         pages = (own, "training") if method.trainable else (method.name,)
         text = "".join((ROOT / "docs" / f"{page}.md").read_text() for page in pages)
+        options = [*method.presets["default"]]
+        options += method.training().preset("compact") if method.trainable else []
+        assert not [name for name, _ in options if f"`{flag(name)}" not in text]
+
+
+@pytest.mark.parametrize("group", apps.GROUPS, ids=lambda group: group.__name__)
+def test_every_option_of_an_application_is_documented(group):
+    pages = group.__name__.rpartition(".")[2], "applications", "training"
+    text = "".join((ROOT / "docs" / f"{page}.md").read_text() for page in pages)
+    for method in group.METHODS:
         options = [*method.presets["default"]]
         options += method.training().preset("compact") if method.trainable else []
         assert not [name for name, _ in options if f"`{flag(name)}" not in text]

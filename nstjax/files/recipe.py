@@ -52,7 +52,7 @@ class Recipe(pydantic.BaseModel, frozen=True):
     content: Fingerprint | None
     styles: list[Fingerprint | StyleFiles | str | int | None]
     masks: list[Fingerprint | None]
-    files: dict[str, Fingerprint]
+    files: dict[str, Fingerprint | None]
     stopped_after: pydantic.NonNegativeInt | None
     bit_depth: int
     made_with: dict[str, str]

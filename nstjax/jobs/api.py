@@ -53,7 +53,8 @@ def stylize(
         style, method, preset, masks, style_masks, options
     )
     target = None if output is None else Output(Path(output), overwrite, bit_depth)
-    if is_video_job(content, target.path if target else None):
+    is_moving = not chosen.job and is_video_job(content, target.path if target else None)
+    if is_moving:
         from nstjax.jobs.video import paint_video  # Pictures need not wait for PyAV and OpenCV.
 
         task = Task(content, styles, masks, target)
@@ -61,6 +62,8 @@ def stylize(
     if given := [name for name in VideoOptions.model_fields if name in options]:
         raise InputError(f"{flag(given[0])}: is for a moving content with a moving output")
 
+    if chosen.job:
+        return chosen.job(Task(content, styles, masks, target), settings, progress)
     if is_folder(content):
         if output is None:
             raise InputError(f"{content}: a folder needs an output folder")
@@ -120,14 +123,16 @@ def _request(
     video = VideoOptions().changed({name: x for name, x in options.items() if name not in own})
     weights = getattr(settings, "weights", None)
     trained = [one.name for one in read_header(weights).styles] if weights else []
-    styles, masks = masked_styles(style, style_masks, trained), _listed(masks)
+    styles, masks = masked_styles(style, style_masks, trained, chosen.most_works), _listed(masks)
     for source in masks:
         if is_folder(source):
             raise InputError(f"{source}: is a folder; name the pictures in it")
     return chosen, settings, video, styles, masks
 
 
-def masked_styles(styles: Any, masks: Any, trained: Sequence[str] = ()) -> list[Source]:
+def masked_styles(
+    styles: Any, masks: Any, trained: Sequence[str] = (), most_works: int = Method.most_works
+) -> list[Source]:
     """Folders, and styles that have a mask, become `Works`. A `trained` name is never a folder."""
     styles, masks = _listed(styles), _listed(masks)
     if len(masks) not in (0, len(styles)):
@@ -135,7 +140,7 @@ def masked_styles(styles: Any, masks: Any, trained: Sequence[str] = ()) -> list[
             f"--style-masks: {len(masks)} given for {len(styles)} styles; give one for each"
         )
     return [
-        works_of(style, mask)
+        works_of(style, mask, most_works)
         if mask is not None or (is_folder(style) and style not in trained)
         else style
         for style, mask in itertools.zip_longest(styles, masks)

@@ -62,7 +62,7 @@ def replay(
         )
     if output and Path(output).is_file():  # A video's frames may go into a folder.
         check_free(Path(output), overwrite, {file_id(result)})
-    if not method.painter:
+    if not method.presets:
         from nstjax.jobs.generate import generate
 
         weights = locate("model", recipe.files.get("weights"))
@@ -78,6 +78,8 @@ def replay(
         target,
         recipe.stopped_after,
     )
+    if method.job:
+        return method.job(task, options, progress)
     if recipe.video is not None:
         from nstjax.jobs.video import paint_video
 

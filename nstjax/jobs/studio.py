@@ -55,7 +55,7 @@ class Studio:
     def inputs(self, task: Task, content: Picture) -> Inputs:
         styles = tuple(self._styles[id(source)] for source in task.styles)
         masks = tuple(self._masks[id(source)] for source in task.masks)
-        return Inputs(content, styles, shares_of(task, self.options), masks)
+        return self.painter.prepare(Inputs(content, styles, shares_of(task, self.options), masks))
 
     def size_for(self, content: Size) -> Size:
         if self.options.size:
@@ -68,7 +68,7 @@ class Studio:
         _log.info("Painting %s at %dx%d on %s%s", name, *size[::-1], device, note)
 
     def recipe(self, task: Task, size: Size, bit_depth: int) -> Recipe:
-        files = {name: value for name, value in self.options if isinstance(value, Path)}
+        files = self.options.inputs
         options = self.options.model_dump(exclude=set(files)) | {"size": max(size)}
         return Recipe(
             method=self.method.name,
@@ -76,7 +76,7 @@ class Studio:
             content=self._fingerprint(task.content),
             styles=[self._style(style) for style in task.styles],
             masks=[self._fingerprint(mask) for mask in task.masks],
-            files={name: self._remember(path) for name, path in files.items()},
+            files={name: self._fingerprint(source) for name, source in files.items()},
             stopped_after=None,
             bit_depth=bit_depth,
             made_with=environment(),
@@ -94,7 +94,7 @@ class Studio:
 
 def input_files(tasks: Sequence[Task], options: Controls) -> set[FileId | None]:
     sources = (source for task in tasks for source in task.sources)
-    named = (value for _, value in options if isinstance(value, Path))
+    named = options.inputs.values()
     return {file_id(Path(source)) for source in (*sources, *named) if is_path(source)}
 
 

@@ -101,6 +101,10 @@ class Painter(Protocol):
 
         return style_picture(source)
 
+    def prepare(self, inputs: Inputs) -> Inputs:
+        """What is checked, painted and finished: a method may refine the masks, or make some."""
+        return inputs
+
     def size_for(self, content: "Size") -> "Size":
         """The result's size when the user names none."""
         return content
@@ -121,15 +125,24 @@ class Painter(Protocol):
 
 @dataclasses.dataclass(frozen=True)
 class Method:
+    """`verified` says what its results were checked against.
+
+    A folder as STYLE gives up to `most_works` pictures. A method that makes no picture has a `job`
+    in place of a painter: a function of a `Task`, its options, and whether to show progress.
+    """
+
     name: str
     family: str
     summary: str
-    presets: Mapping[str, Controls]
+    presets: Mapping[str, Any]
     painter: Callable[[Any], Painter] | None
     trainable: Callable[[], "Trainable"] | None = None
     bundled: Path | None = None
     load: Callable[[Any], Any] | None = None
     training_presets: tuple[str, ...] = ("paper", "compact", "tiny")
+    verified: str = "not by nstjax"
+    most_works: int = 16
+    job: Callable[[Any, Any, bool], Any] | None = None
 
     @property
     def styles(self) -> list[str] | None:

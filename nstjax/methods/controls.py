@@ -82,6 +82,14 @@ def recolored(canvas: Canvas, like: Canvas) -> np.ndarray:
     return np.asarray(color.match_colors(canvas.rgb, moments(*canvas), moments(*like)))
 
 
+def at_strength(painted: np.ndarray, content: Picture, strength: float) -> np.ndarray:
+    """For a method with no strength of its own: a fade from the content."""
+    if strength == 1:
+        return painted
+    original = content.canvas(painted.shape[:2]).rgb
+    return (original + strength * (painted - original)).clip(0, 1)
+
+
 def finish(painted: np.ndarray, inputs: Inputs, keep_colors: bool) -> np.ndarray:
     """Restore the content's colours if asked, the content where no mask reaches, and its alpha."""
     size = painted.shape[:2]

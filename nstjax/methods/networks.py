@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import importlib
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from nstjax.errors import InputError
 from nstjax.files.model import bundled_model, read_header
@@ -49,6 +49,10 @@ def generative_method(name: str, summary: str, more_presets: Iterable[str]) -> M
     return dataclasses.replace(method, presets={}, painter=None, training_presets=for_training)
 
 
+def module_of(name: str, package: str = "nstjax.methods") -> Any:
+    """The method `a-b` is defined in `a_b.py`."""
+    return importlib.import_module(f"{package}.{name.replace('-', '_')}")
+
+
 def _trainable(name: str) -> "Trainable":
-    """The method `a-b` is defined by TRAINABLE in `a_b.py`."""
-    return importlib.import_module(f"nstjax.methods.{name.replace('-', '_')}").TRAINABLE
+    return module_of(name).TRAINABLE

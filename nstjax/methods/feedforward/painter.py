@@ -10,7 +10,7 @@ import numpy as np
 from nstjax.errors import DivergenceError, InputError
 from nstjax.files.reading import Source
 from nstjax.methods import controls
-from nstjax.methods.base import Draft, Filming, Inputs, Moment
+from nstjax.methods.base import Draft, Filming, Inputs, Moment, Painter
 from nstjax.methods.feedforward.model import is_worth_tuning
 from nstjax.methods.feedforward.reel import Reel
 from nstjax.modules.stylebank import Regions, StyleBankNet
@@ -27,7 +27,7 @@ class Coat(NamedTuple):
     region: np.ndarray | None = None
 
 
-class NetworkPainter:
+class NetworkPainter(Painter):
     def __init__(self, model: Any, options: Any) -> None:
         self._model, self._options = model, options
 
@@ -97,7 +97,4 @@ class NetworkPainter:
 
     def _restored(self, painted: np.ndarray, content: Picture, size: Size) -> np.ndarray:
         painted = Picture(painted, "result").light_canvas(size).rgb
-        if (strength := self._options.strength) != 1:
-            original = content.canvas(size).rgb
-            painted = (original + strength * (painted - original)).clip(0, 1)
-        return painted
+        return controls.at_strength(painted, content, self._options.strength)

@@ -12,13 +12,11 @@ import numpy as np
 
 from nstjax.errors import InputError
 from nstjax.files.model import bundled_model
-from nstjax.files.reading import Source
 from nstjax.files.vgg import load_vgg
 from nstjax.methods import controls
-from nstjax.methods.base import Draft, Filming, Inputs, Moment
+from nstjax.methods.base import Draft, Filming, Inputs, Moment, Painter
 from nstjax.methods.gatys.objective import GatysObjective, Goal, build_objective
 from nstjax.methods.gatys.options import GatysOptions
-from nstjax.methods.sheet import style_picture
 from nstjax.modules import Encoder
 from nstjax.optimize.descent import descend
 from nstjax.picture import Canvas, Picture, Size, scaled
@@ -48,13 +46,10 @@ def plan_stages(size: Size, options: GatysOptions) -> list[Stage]:
     return stages
 
 
-class GatysPainter:
+class GatysPainter(Painter):
     def __init__(self, options: GatysOptions) -> None:
         self._options = options
         self._encoders: dict[jax.Device, Encoder] = {}
-
-    def read_style(self, source: Source) -> Picture:
-        return style_picture(source)
 
     def size_for(self, content: Size) -> Size:
         side = _CPU_SIDE if jax.default_backend() == "cpu" else _ACCELERATOR_SIDE

@@ -1,0 +1,5 @@
+"""drawing."""
+
+from nstjax.methods.base import Method
+
+METHODS: tuple[Method, ...] = ()

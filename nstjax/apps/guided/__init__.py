@@ -1,0 +1,5 @@
+"""guided."""
+
+from nstjax.methods.base import Method
+
+METHODS: tuple[Method, ...] = ()

@@ -1,0 +1,5 @@
+"""patchwork."""
+
+from nstjax.methods.base import Method
+
+METHODS: tuple[Method, ...] = ()

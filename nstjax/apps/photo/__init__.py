@@ -1,0 +1,5 @@
+"""photo."""
+
+from nstjax.methods.base import Method
+
+METHODS: tuple[Method, ...] = ()

@@ -1,0 +1,5 @@
+"""regions."""
+
+from nstjax.methods.base import Method
+
+METHODS: tuple[Method, ...] = ()

@@ -1,0 +1,5 @@
+"""sound."""
+
+from nstjax.methods.base import Method
+
+METHODS: tuple[Method, ...] = ()

@@ -1,0 +1,5 @@
+"""translation."""
+
+from nstjax.methods.base import Method
+
+METHODS: tuple[Method, ...] = ()
