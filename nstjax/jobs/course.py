@@ -15,7 +15,7 @@ from nstjax.methods.trainable import Trained
 from nstjax.runtime import devices
 from nstjax.train import run_folder
 from nstjax.train.loop import Trainer
-from nstjax.train.plan import Groups, Tree
+from nstjax.train.plan import Groups, Plan, Tree
 
 _log = logging.getLogger(__name__)
 
@@ -25,6 +25,11 @@ class Course:
         self.request, self.trainer, self.config = request, trainer, request.config()
         self.writes = jax.process_index() == 0
         self._setups: list[dict[str, Any]] = []
+
+    @classmethod
+    def plan_of(cls, request: Request) -> Plan:
+        """For a loop of the user's own."""
+        raise NotImplementedError
 
     def train(self) -> Trained:
         raise NotImplementedError

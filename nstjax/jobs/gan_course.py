@@ -21,7 +21,7 @@ from nstjax.methods.stylegan.lesson import CRITIC, GENERATOR, GanLesson
 from nstjax.methods.stylegan.model import GanModel
 from nstjax.metrics.distances import Features, frechet_distance
 from nstjax.train.loop import Trainer
-from nstjax.train.plan import Groups, Tree
+from nstjax.train.plan import Groups, Plan, Tree
 from nstjax.train.run_folder import BEST_MODEL, CRITIC_FILE
 from nstjax.train.spread import Spread
 
@@ -45,6 +45,10 @@ class GanCourse(Course):
         ).exists():  # A finished run may be asked for again.
             card = read_header(latest).card
             self._scores[card["steps"]] = card["fid"]
+
+    @classmethod
+    def plan_of(cls, request: Request) -> Plan:
+        return gan_lesson(request).plan()
 
     def train(self) -> GanModel:
         return self._model(*self.trainer.run(self._lesson.plan(), self.publish, self._score))

@@ -33,6 +33,13 @@ class PainterCourse(Course):
         self._lesson = painter_lesson(request, trainer.sampler, self._train_first, self._start)
         self._unnamed = request.review_styles(trainer.sampler)
 
+    @classmethod
+    def plan_of(cls, request: Request) -> Plan:
+        def refuse(name: str, *_: object) -> Groups:
+            raise InputError(f"--{name}: takes a run of its own first; use train_model")
+
+        return request.trainable.plan(painter_lesson(request, request.sampler(), refuse))
+
     def train(self) -> Model:
         plan = self.request.trainable.plan(self._lesson)
         model = self._model(*self.trainer.run(plan, self.publish))

@@ -52,4 +52,5 @@ def remember_inputs(request: Request, config: Mapping[str, Any]) -> None:
             input_index.remember(path)
     for name, value in request.options:
         if isinstance(value, Path) and name != "held_out":
-            input_index.note(config[name], [value])
+            stored = config[name]
+            input_index.note(stored["listing"] if isinstance(stored, dict) else stored, [value])

@@ -74,9 +74,9 @@ class _Finder:
             for name, value in recipe.items()
             if name not in ("plugin", "terms") and re.fullmatch("[0-9a-f]{64}", str(value))
         }
-        for name, exclude in (("content", self._exclude), ("held_out", ())):
-            if wanted := recipe.get(name):
-                found[name] = self._folder(name, wanted, exclude)
+        for name, wanted in recipe.items():
+            if name != "style" and isinstance(wanted, dict):
+                found[name] = self._folder(name, wanted, self._exclude if name == "content" else ())
         if isinstance(styles := recipe["style"], dict):
             return found | {"style": self._paintings(styles)}
         return found | {"style": [self._file("style", x["sha256"], x["name"]) for x in styles]}

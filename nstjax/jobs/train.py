@@ -9,8 +9,9 @@ import jax
 
 from nstjax.errors import InputError
 from nstjax.files.reading import Source
-from nstjax.jobs.gan_course import GanCourse, gan_lesson
-from nstjax.jobs.painter_course import PainterCourse, painter_lesson
+from nstjax.jobs.course import Course
+from nstjax.jobs.gan_course import GanCourse
+from nstjax.jobs.painter_course import PainterCourse
 from nstjax.jobs.train_request import Request, read_request
 from nstjax.methods.stylegan.options import GanDesign
 from nstjax.runtime import cache, devices
@@ -20,7 +21,7 @@ from nstjax.train.data import Sampler
 from nstjax.train.layout import Layout
 from nstjax.train.loop import Trainer
 from nstjax.train.options import TrainOptions
-from nstjax.train.plan import Groups, Plan
+from nstjax.train.plan import Plan
 from nstjax.train.programs import Programs
 from nstjax.train.stopping import Signals, Stopper
 
@@ -71,8 +72,7 @@ def run_request(
     programs = programs.for_run(request.config()) if programs else Programs()
     trainer = Trainer(run, request.options, layout, sampler, stopper, progress, programs)
     cache.keep_compiled_programs()
-    course = GanCourse if isinstance(request.options, GanDesign) else PainterCourse
-    return course(request, trainer).run()
+    return _course(request)(request, trainer).run()
 
 
 def make_plan(
@@ -83,16 +83,13 @@ def make_plan(
     **options: Any,
 ) -> tuple[Plan, TrainOptions]:
     """A method's plan and its options, for `nstjax.train.step` in a loop of your own."""
-
-    def refuse(name: str, *_: object) -> Groups:
-        raise InputError(f"--{name}: takes a run of its own first; use train_model")
-
     request = read_request(method, preset, options, content, style, None)
-    if isinstance(request.options, GanDesign):
-        lesson: Any = gan_lesson(request)
-    else:
-        lesson = painter_lesson(request, request.sampler(), refuse)
-    return request.trainable.plan(lesson), request.options
+    return _course(request).plan_of(request), request.options
+
+
+def _course(request: Request) -> type[Course]:
+    usual = GanCourse if isinstance(request.options, GanDesign) else PainterCourse
+    return request.trainable.course or usual
 
 
 def _layout(request: Request, count: int | None, *cluster: Any) -> Layout:

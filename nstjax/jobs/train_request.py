@@ -43,6 +43,8 @@ class Request:
 
     def sampler(self) -> Sampler:
         options = self.options
+        if self.trainable.sampler:
+            return self.trainable.sampler(self)
         if not self.paintings:
             return Sampler(self.source, options)
         own = {"size": options.style_size, "smallest_crop": 0.6 * options.style_crop}
@@ -53,7 +55,7 @@ class Request:
     def config(self) -> dict[str, Any]:
         """All that decides the run. Files appear by checksum, so may move, and stay private."""
         files = {
-            name: Fingerprint.of(value).sha256
+            name: Fingerprint.of(value).sha256 if value.is_file() else _listing(open_source(value))
             for name, value in self.options
             if isinstance(value, Path) and name != "held_out"
         }
@@ -100,7 +102,7 @@ def read_request(
 ) -> Request:
     trainable, options = find_method(method).training(), read_options(method, preset, changes, run)
     styles = style if isinstance(style, list | tuple) else [] if style is None else [style]
-    any_style = isinstance(options, AnyStyleDesign)
+    any_style = options.draws_styles
     sources = [path for source in styles for path in expanded(source, nested=any_style)]
     names = [Path(s).stem if is_path(s) else f"style{n}" for n, s in enumerate(sources, 1)]
     photos = (
@@ -109,7 +111,9 @@ def read_request(
     judged = options.held_out and open_source(options.held_out)
     if any_style:
         if options.needs_style and not sources:
-            raise InputError(f"--style: {method} learns from paintings; name a folder of them")
+            raise InputError(
+                f"--style: {method} learns from a second set of pictures; name their folder"
+            )
         paintings = open_pictures(sources, "--style") if sources else None
         return Request(
             method,

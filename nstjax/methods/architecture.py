@@ -29,5 +29,10 @@ class Architecture(Options):
         return 0
 
     @property
+    def draws_styles(self) -> bool:
+        """Whether in training each photo comes with a picture drawn from --style."""
+        return False
+
+    @property
     def needs_content(self) -> bool:
         return True

@@ -22,9 +22,13 @@ def network_method(
     summary: str,
     controls: type[NetworkControls] = NetworkControls,
     trainable: Callable[[], "Trainable"] | None = None,
+    **more: Any,
 ) -> Method:
-    """Without `trainable`, it is one of the package's, and has a bundled model."""
-    bundled = None if trainable else bundled_model(name)
+    """Without `trainable`, it is one of the core's, and has a bundled model.
+
+    `more` are fields of `Method`.
+    """
+    more = more if trainable else {"bundled": bundled_model(name), **more}
     trainable = trainable or functools.partial(_trainable, name)
 
     def load(options: NetworkControls) -> "Model":
@@ -39,7 +43,7 @@ def network_method(
         return options.painter(load(options))
 
     presets = {"default": controls()}
-    return Method(name, family, summary, presets, painter, trainable, bundled, load)
+    return Method(name, family, summary, presets, painter, trainable, load=load, **more)
 
 
 def generative_method(name: str, summary: str, more_presets: Iterable[str]) -> Method:

@@ -19,11 +19,16 @@ from nstjax.train.plan import Plan, Tree
 
 
 class Trainable(NamedTuple):
-    """A method's file defines one, as TRAINABLE. Each preset is both a `design` and a recipe."""
+    """A method's file defines one, as TRAINABLE. Each preset is both a `design` and a recipe.
+
+    An application may bring a `Course` of its own, and a function from a `Request` to a `Sampler`.
+    """
 
     design: type[Architecture]
     presets: Mapping[str, TrainOptions]
     plan: Callable[[Any], Plan] = lambda lesson: lesson.plan()
+    course: Any = None
+    sampler: Callable[[Any], Any] | None = None
 
     def preset(self, name: str) -> TrainOptions:
         if name not in self.presets:

@@ -66,6 +66,11 @@ class Sampler:
     def example(self, number: int, size: int) -> np.ndarray:
         return self._draw(number, size)[0]
 
+    def crop(
+        self, picture: Picture, index: int, size: int, share: float, rng: np.random.Generator
+    ) -> np.ndarray:
+        return square(picture, size, share, *rng.random(2))
+
     def _draw(self, number: int, size: int) -> tuple[np.ndarray, int]:
         """An example, and the index of its picture."""
         if not self._source:
@@ -75,7 +80,7 @@ class Sampler:
         index = self._order[number]
         for _ in range(_MOST_TRIES):
             if picture := self._read(int(index), math.ceil(size / share)):
-                return square(picture, size, share, *rng.random(2)), int(index)
+                return self.crop(picture, int(index), size, share, rng), int(index)
             index = rng.integers(self._source.length)
         raise InputError(f"{self._source.name}: {_MOST_TRIES} pictures in a row are unreadable")
 
@@ -121,7 +126,13 @@ def square(
     pixels = picture.pixels
     if picture.has_alpha or pixels.dtype != np.uint8:
         pixels = to_bytes(picture.canvas().rgb)
-    side = share * min(picture.size)
-    top, left = down * (picture.size[0] - side), across * (picture.size[1] - side)
-    box = (left, top, min(left + side, picture.size[1]), min(top + side, picture.size[0]))
+    box = square_box(picture.size, share, down, across)
     return np.asarray(Image.fromarray(pixels).resize((size, size), Image.Resampling.BICUBIC, box))
+
+
+def square_box(
+    size: tuple[int, int], share: float, down: float, across: float
+) -> tuple[float, float, float, float]:
+    side = share * min(size)
+    top, left = down * (size[0] - side), across * (size[1] - side)
+    return left, top, min(left + side, size[1]), min(top + side, size[0])

@@ -20,7 +20,8 @@ _SAMPLED = 64
 class PictureSource(NamedTuple):
     """`read(index, side)` may give a picture reduced down to that shorter side.
 
-    `digest` is of all names and sizes, and `sample` of the bytes of some pictures.
+    `digest` is of all names and sizes, and `sample` of the bytes of some pictures. Files have
+    `names`.
     """
 
     name: str
@@ -28,6 +29,7 @@ class PictureSource(NamedTuple):
     digest: str
     sample: str
     read: Callable[[int, int], Picture]
+    names: Sequence[str] = ()
 
     @property
     def fingerprint(self) -> dict[str, Any]:
@@ -66,6 +68,7 @@ def open_source(
         _digest(listing),
         _sample(names, lambda name: (folder / name).read_bytes()),
         lambda index, side: load_picture(folder / names[index], at_least=side),
+        [name.name for name in names],
     )
 
 
@@ -83,6 +86,7 @@ def open_pictures(sources: Sequence[Source], name: str) -> PictureSource:
         _digest([describe(source) for source in sources]),
         _sample(sources, lambda source: Path(source).read_bytes() if is_path(source) else b""),
         lambda index, side: load_picture(sources[index], name, at_least=side),
+        [Path(source).name if is_path(source) else "" for source in sources],
     )
 
 

@@ -1,6 +1,5 @@
 """What `nstjax.load` gives for a method that takes any style."""
 
-import dataclasses
 import functools
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -37,12 +36,6 @@ class AnyStyleModel(Model):
     @property
     def has_codes(self) -> bool:
         return True
-
-    def redesigned(self, **changes: Any) -> "AnyStyleModel":
-        """The same weights, with other values of options that have none, such as `levels`."""
-        design = self.design.changed(changes, self.method)
-        header = self.header.model_copy(update={"config": design.model_dump(mode="json")})
-        return dataclasses.replace(self, header=header, design=design)
 
     def encode_style(  # type: ignore[override]
         self,

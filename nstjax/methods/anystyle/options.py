@@ -64,6 +64,10 @@ class AnyStyleDesign(shared.Design):
     def default_styles(self) -> int:
         return 0
 
+    @property
+    def draws_styles(self) -> bool:
+        return True
+
     def check_styles(self, names: Sequence[str], method: str) -> None:
         if names:
             raise InputError(f"styles: {method} takes any picture, and has no styles by name")

@@ -6,7 +6,7 @@ import os
 import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import jax
 import jax.numpy as jnp
@@ -61,6 +61,12 @@ class Model(Trained):
 
     def __repr__(self) -> str:
         return f"Model({self.method!r}, {self.parameter_count:,} parameters, styles={self.styles})"
+
+    def redesigned(self, **changes: Any) -> Self:
+        """The same weights, with other values of options that have none, such as `levels`."""
+        design = self.design.changed(changes, self.method)
+        header = self.header.model_copy(update={"config": design.model_dump(mode="json")})
+        return dataclasses.replace(self, header=header, design=design)
 
     def encode_style(self, style: Source | int | Mapping[Any, float] = None) -> Array | None:
         """The code of a trained style's name, number or picture file, or of a {style: share} blend.

@@ -42,8 +42,12 @@ class NetworkPainter(Painter):
         model = self._model
         if not inputs.styles and model.has_codes and len(model.styles) != 1:
             raise InputError(f"STYLE: name one; {model.describe_styles()}")
-        pixels = math.prod(self.input_size(size)) * model.network.upscale**2
-        values = pixels * _LIVE_MAPS * model.network.full_size_channels
+        self.check_memory(size)
+
+    def check_memory(self, size: Size) -> None:
+        network = self._model.network
+        pixels = math.prod(self.input_size(size)) * network.upscale**2
+        values = pixels * _LIVE_MAPS * network.full_size_channels
         controls.check_memory(4 * values, size, self._options)
 
     def paint(self, inputs: Inputs, size: Size, limit: int | None) -> Iterator[Draft]:
