@@ -5,7 +5,7 @@
 DATA holds photos/, paintings/, showcase/styles/ and showcase/content/. Each model takes its
 recipe's steps or, with --minutes, its share of that time. The same command continues. Further flags
 go to `nstjax train`: with no network give `--encoder FILE`; on a GPU `--batch 16 --size 256`.
-The other methods of any style but `fast` start from the bundled `wct`. `zmnet` needs the extra
+The other methods of any style but `fast` and `photo` start from the bundled `wct`. `zmnet` needs the extra
 `words`, unless titles.safetensors is in the folder of runs already.
 """
 
@@ -55,6 +55,7 @@ RECIPES = {
     "zmnet": Recipe((), 2000, 1, "--embedding 384"),
     "linear": Recipe((), 1500),
     "mccnet": Recipe((), 6000, 2, "--save-every 500"),
+    "photo": Recipe((), 1500, 2, "--save-every 250 --log-every 25"),
     "cin": Recipe(
         ("",), 16_500, 8, "--decay-steps 600 --small-size 96 --small-steps 14000 --size 160"
     ),
@@ -72,6 +73,9 @@ def command(method: str, data: Path, run: Path) -> list[str]:
     recipe, showcase = RECIPES[method], data / "showcase"
     styles = [path for name in recipe.styles for path in sorted(showcase.glob(f"styles/{name}*"))]
     styles, terms = (styles, TERMS) if styles else ([data / "paintings"], f"{TERMS} {PAINTINGS}")
+    if method == "photo":
+        styles = [path for path in sorted(data.glob("photos/*.jpg")) if not path.match("coco_*")]
+        terms = TERMS.replace("public-domain paintings and on ", "")
     words = [
         *("train", method, "--run", run, "--steps", recipe.steps, "--terms", terms),
         *("--content", data / "photos", "--exclude", "coco_*", "--held-out", showcase / "content"),

@@ -96,6 +96,7 @@ class Brush:
 
     def __call__(self, rgb: np.ndarray, style: Subject) -> np.ndarray:
         inputs = Inputs(Picture(rgb, "photo"), (self.read(style),), (1.0,), ())
+        inputs = self._painter.prepare(inputs)
         self.losses = {}
         for draft in drafts_of(self._painter, self._options, inputs, inputs.content.size):
             self.losses |= {} if draft.loss is None else {draft.steps: draft.loss}

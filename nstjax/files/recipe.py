@@ -12,7 +12,7 @@ from PIL import ExifTags
 from nstjax.errors import InputError
 from nstjax.files.reading import open_image
 from nstjax.files.versioned import validated
-from nstjax.files.video.names import VIDEO_SUFFIXES
+from nstjax.files.video.names import SOUND_FORMATS, VIDEO_SUFFIXES
 
 FORMAT_VERSION = 1
 
@@ -63,11 +63,13 @@ class Recipe(pydantic.BaseModel, frozen=True):
 
 
 def _description(path: Path) -> str:
-    if path.suffix.lower() in VIDEO_SUFFIXES:
+    if path.suffix.lower() in (*VIDEO_SUFFIXES, *SOUND_FORMATS):
         from nstjax.files.video.containers import opened
 
-        with opened(path) as video:
-            return video.metadata.get("comment") or video.metadata.get("COMMENT", "")
+        with opened(path) as file:
+            # Ogg keeps its tags with the track.
+            tags = [item for part in (file, *file.streams.audio) for item in part.metadata.items()]
+            return next((text for name, text in tags if name.lower() == "comment"), "")
     with open_image(path) as image:
         return image.getexif().get(ExifTags.Base.ImageDescription, "")
 

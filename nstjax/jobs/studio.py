@@ -13,6 +13,7 @@ from nstjax.files.recipe import Fingerprint, Recipe, StyleFiles
 from nstjax.files.writing import FileId, Output, file_id
 from nstjax.jobs import input_index
 from nstjax.methods.base import Controls, Inputs, Method
+from nstjax.options import Options
 from nstjax.picture import Picture, Size, scaled
 from nstjax.runtime import cache, devices
 
@@ -92,7 +93,7 @@ class Studio:
         return self._remember(Path(source)) if is_path(source) else None
 
 
-def input_files(tasks: Sequence[Task], options: Controls) -> set[FileId | None]:
+def input_files(tasks: Sequence[Task], options: Options) -> set[FileId | None]:
     sources = (source for task in tasks for source in task.sources)
     named = options.inputs.values()
     return {file_id(Path(source)) for source in (*sources, *named) if is_path(source)}

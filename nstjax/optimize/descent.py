@@ -50,20 +50,26 @@ def descend(
     optimizer: OptimizerName = "lbfgs",
     learning_rate: float = 0.02,
     seconds_per_run: float = 2.5,
+    in_pixels: bool = False,
 ) -> Iterator[tuple[int, Best]]:
     """Yield the number of steps so far, each one evaluation, and the best image among them.
 
-    The result does not depend on how the steps are grouped into runs.
+    The result does not depend on how the steps are grouped into runs. With `in_pixels`, L-BFGS
+    does without the basis that suits photos.
     """
+    # Adam scales each coordinate by itself, which would undo the spectrum's weighting.
+    run_to = functools.partial(
+        _run, optimizer=optimizer, in_pixels=in_pixels or optimizer == "adam"
+    )
     state = _initial_state(objective, start, optimizer)
     release_freed_memory()
-    state = _run(objective, start, state, 0, learning_rate, optimizer)  # Only compiles.
+    state = run_to(objective, start, state, 0, learning_rate)  # Only compiles.
     release_freed_memory()
     done, run = 0, 1
     while done < steps:
         began = time.perf_counter()
         stop = min(steps, done + run)
-        state = _run(objective, start, state, stop, learning_rate, optimizer)
+        state = run_to(objective, start, state, stop, learning_rate)
         # Copies: the next run reuses the state's memory.
         step, terms, best = jax.tree.map(np.array, (state.step, state.terms, state.best))
         if broken := [name for name, value in terms.items() if not np.isfinite(value)]:
@@ -89,7 +95,7 @@ def _initial_state(objective: Objective, start: Array, optimizer: OptimizerName)
     return State(jnp.int32(0), params, _optimizer(optimizer, 0.0).init(params), terms, best)
 
 
-@functools.partial(jax.jit, static_argnames="optimizer", donate_argnames="state")
+@functools.partial(jax.jit, static_argnames=("optimizer", "in_pixels"), donate_argnames="state")
 def _run(
     objective: Objective,
     start: Array,
@@ -97,10 +103,10 @@ def _run(
     stop: int,
     learning_rate: float,
     optimizer: OptimizerName,
+    in_pixels: bool,
 ) -> State:
     def loss(params: Array) -> tuple[Array, tuple[Array, dict[str, Array]]]:
-        # Adam scales each coordinate by itself, which would undo the spectrum's weighting.
-        free = start + (params if optimizer == "adam" else change_of_image(params))
+        free = start + (params if in_pixels else change_of_image(params))
         # The loss is that of the picture as it will be saved; a penalty brings clipped pixels back.
         image = jnp.where((free < 0) | (free > 1), lax.stop_gradient(free.clip(0, 1)), free)
         terms = objective.terms(image)

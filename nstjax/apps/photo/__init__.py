@@ -2,6 +2,7 @@
 
 from nstjax.apps.photo.options import PhotoControls
 from nstjax.apps.rows import trained_application
+from nstjax.files.model import bundled_model
 
 METHODS = (
     trained_application(
@@ -11,5 +12,7 @@ METHODS = (
         "any style",
         "gives a photo the light and colours of another, and keeps every detail",
         PhotoControls,
+        bundled=bundled_model("photo"),
+        verified="test: edges are kept and a known grade is undone; the matting loss equals NumPy's",
     ),
 )

@@ -78,7 +78,7 @@ def _detail_distance(images: Array, originals: Array) -> Array:
 
 
 _COMPACT = shared.COMPACT | {
-    "steps": 2000,
+    "steps": 1500,
     "size": 128,
     "style_size": 128,
     "smallest_crop": 0.8,

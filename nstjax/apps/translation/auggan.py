@@ -127,10 +127,10 @@ TRAINABLE = translation(
         "compact": AugGanOptions.of(
             shared.COMPACT,
             smallest_crop=0.5,
-            width=16,
-            blocks=4,
+            width=12,
+            blocks=3,
             upsampling="nearest",
-            critic_width=24,
+            critic_width=16,
         ),
         "tiny": AugGanOptions.of(shared.TINY, history=4),
     },

@@ -15,14 +15,19 @@ from nstjax.train.options import TrainOptions
 
 REVERSE: Any = Field(default=False, description="the model translates from --style to --content")
 COMPACT: dict[str, Any] = {
-    "steps": 10_000,
-    "batch": 4,
-    "size": 128,
-    "momentum": 0.5,
-    "learning_rate": 4e-4,
-    "average": 0.06,
-    "log_every": 100,
-    "save_every": 2000,
+    "steps": 3000,
+    "batch": 2,
+    "size": 64,
+    "view_size": 128,
+    "optimizer": "muon",
+    "momentum": 0.6,
+    "learning_rate": 2e-3,
+    "warmup": 20,
+    "decay": "root",
+    "decay_steps": 500,
+    "average": 0.1,
+    "log_every": 50,
+    "save_every": 250,
 }
 TINY: dict[str, Any] = {
     "steps": 20,

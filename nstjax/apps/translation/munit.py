@@ -83,7 +83,7 @@ TRAINABLE = translation(
             save_every=10_000,
         ),
         "compact": MunitOptions.of(
-            shared.COMPACT, smallest_crop=0.5, width=16, blocks=2, critic_width=24, critic_scales=2
+            shared.COMPACT, smallest_crop=0.5, width=12, blocks=2, critic_width=12, critic_scales=2
         ),
         "tiny": MunitOptions.of(shared.TINY, critic_scales=1),
     },

@@ -26,6 +26,9 @@ class TranslationPainter(NetworkPainter):
         side = self._model.design.view_size / self._options.style_scale
         return scaled(size, min(1, side / min(size)))
 
+    def enlarged(self, painted: np.ndarray, content: Picture, size: Size) -> np.ndarray:
+        return with_detail(painted, self.network_input(content, size), content, size)
+
     def _restored(self, painted: np.ndarray, content: Picture, size: Size) -> np.ndarray:
-        painted = with_detail(painted, content.canvas(painted.shape[:2]).rgb, content, size)
+        painted = self.enlarged(painted, content, size)
         return controls.at_strength(painted, content, self._options.strength)

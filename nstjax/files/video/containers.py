@@ -23,7 +23,9 @@ from nstjax.files.video.clip import Clip, Frames, Timing
 from nstjax.picture import Picture, Size, to_float
 
 # FFmpeg knows more, but some are playlists, which would have it open other files and addresses.
-_FORMATS = "mov,matroska,avi,mpegts,mpeg,flv,ogg,asf,mxf,dv,yuv4mpegpipe"
+_FORMATS = (
+    "mov,matroska,avi,mpegts,mpeg,flv,ogg,asf,mxf,dv,yuv4mpegpipe,wav,w64,flac,mp3,aac,aiff,caf"
+)
 _UNSPECIFIED = 2
 _TOLERANCE = 0.5  # Seconds.
 _MEND = "'ffmpeg -fflags discardcorrupt -i IN -c copy OUT' saves what there is"
@@ -32,12 +34,12 @@ _SCALING = Interpolation.BICUBIC | Interpolation.ACCURATE_RND | Interpolation.FU
 
 
 @contextlib.contextmanager
-def opened(path: Path) -> Iterator[InputContainer]:
+def opened(path: Path, kind: str = "video") -> Iterator[InputContainer]:
     options = {"format_whitelist": _FORMATS, "protocol_whitelist": "file"}
     try:
         container = av.open(f"file:{path}", "r", container_options=options)
     except av.FFmpegError as error:
-        reason = error.strerror if isinstance(error, OSError) else "not a video, or a damaged one"
+        reason = error.strerror if isinstance(error, OSError) else f"not a {kind}, or a damaged one"
         raise InputError(f"{path}: {reason}") from error
     with container:
         yield container

@@ -10,6 +10,15 @@ from nstjax.files.reading import Source, is_path, open_image
 
 VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".mkv", ".webm")
 ANIMATION_SUFFIXES = (".gif", ".webp")
+SOUND_FORMATS = {
+    ".wav": ("wav", "pcm_s16le"),
+    ".flac": ("flac", "flac"),
+    ".mp3": ("mp3", "libmp3lame"),
+    ".m4a": ("ipod", "aac"),
+    ".ogg": ("ogg", "libopus"),
+    ".opus": ("ogg", "libopus"),
+}
+"""The container and the codec that each suffix gets."""
 _READ_SUFFIXES = (*VIDEO_SUFFIXES, ".avi", ".mts", ".m2ts", ".ts", ".mpg", ".wmv", ".flv", ".3gp")
 _ANIMATED, _GIFS = ("GIF", "WEBP", "PNG", "AVIF"), ("GIF", ".gif")
 

@@ -51,7 +51,7 @@ class NetworkPainter(Painter):
         controls.check_memory(4 * values, size, self._options)
 
     def paint(self, inputs: Inputs, size: Size, limit: int | None) -> Iterator[Draft]:
-        coats, content = self.coats(inputs, size), inputs.content.canvas(self.input_size(size)).rgb
+        coats, content = self.coats(inputs, size), self.network_input(inputs.content, size)
         tuned = is_worth_tuning(math.prod(content.shape[:2]), self._model.params)
         pictures = (
             self.checked(self._model.run(content, coat.code, self._options.seed, tuned))
@@ -70,6 +70,9 @@ class NetworkPainter(Painter):
     def input_size(self, size: Size) -> Size:
         """A network's strokes have a size in pixels, so larger ones take a smaller picture."""
         return scaled(size, 1 / (self._options.style_scale * self._model.network.upscale))
+
+    def network_input(self, content: Picture, size: Size) -> np.ndarray:
+        return content.canvas(self.input_size(size)).rgb
 
     def coats(self, inputs: Inputs, size: Size) -> list[Coat]:
         if not inputs.styles or not self._model.has_codes:

@@ -11,6 +11,7 @@ from flax import struct
 from jax import Array
 
 from nstjax.losses import STYLE_LOSSES, StyleLoss, total_variation
+from nstjax.losses.matting import matting_basis, matting_loss
 from nstjax.methods.controls import Brush
 from nstjax.methods.gatys.options import GatysOptions
 from nstjax.modules import Encoder
@@ -34,9 +35,10 @@ class GatysObjective:
     tv_weight: float
     style_loss: str = struct.field(pytree_node=False)
     temporal: Goal | None = None
+    matting: Goal | None = None
 
     def terms(self, image: Array) -> dict[str, Array]:
-        features = _encode(self.encoder, image, (*self.content, *self.styles[0]))
+        features = encode_one(self.encoder, image, (*self.content, *self.styles[0]))
         terms = {"total variation": self.tv_weight * total_variation(image)}
         for layer, (target, weight) in self.content.items():
             terms[f"content {layer}"] = weight * jnp.square(features[layer] - target).mean()
@@ -45,13 +47,16 @@ class GatysObjective:
         if self.temporal is not None:
             target, weights = self.temporal
             terms["temporal"] = (weights * jnp.square(image - target)).mean()
+        if self.matting is not None:
+            terms["matting"] = self.matting.weight * matting_loss(image, self.matting.target)
         return terms
 
     def for_frame(self, content: Array, temporal: Goal) -> "GatysObjective":
         """For a later frame of the same shot. The temporal weight is one for each pixel."""
-        features = _encode(self.encoder, content, tuple(self.content))
+        features = encode_one(self.encoder, content, tuple(self.content))
         goals = {name: Goal(features[name], goal.weight) for name, goal in self.content.items()}
-        return dataclasses.replace(self, content=goals, temporal=temporal)
+        matting = self.matting and self.matting._replace(target=matting_basis(content))
+        return dataclasses.replace(self, content=goals, temporal=temporal, matting=matting)
 
     def _style_term(self, layer: str, features: Array) -> Array:
         loss = _loss_at(self.style_loss, layer)
@@ -74,7 +79,7 @@ def build_objective(
     encoder: Encoder, content: Array, brushes: Sequence[Brush], options: GatysOptions
 ) -> GatysObjective:
     encode = functools.partial(
-        _encode, encoder.configured(tuned=False), layers=tuple(sorted(set(options.layers)))
+        encode_one, encoder.configured(tuned=False), layers=tuple(sorted(set(options.layers)))
     )
     features = encode(content)
 
@@ -98,11 +103,14 @@ def build_objective(
         [brush.region for brush in brushes],
         options.tv_weight * min(1.0, options.strength**2),  # Or a light touch would only blur.
         options.style_loss,
+        matting=Goal(matting_basis(content), weight)
+        if (weight := options.matting_weight)
+        else None,
     )
 
 
 @functools.partial(jax.jit, static_argnames="layers")
-def _encode(encoder: Encoder, image: Array, layers: tuple[str, ...]) -> dict[str, Array]:
+def encode_one(encoder: Encoder, image: Array, layers: tuple[str, ...]) -> dict[str, Array]:
     return {layer: maps[0] for layer, maps in encoder(image[None], layers).items()}
 
 

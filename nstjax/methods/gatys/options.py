@@ -1,7 +1,7 @@
 """The options of `gatys`, and its presets."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import pydantic
 from pydantic import Field
@@ -9,6 +9,10 @@ from pydantic import Field
 from nstjax.methods.base import Controls
 from nstjax.options import Weight
 from nstjax.vgg_layout import VGG_DEPTHS, Pooling, check_layers
+
+ENCODER: Any = Field(
+    default="vgg16", union_mode="left_to_right", description="vgg16, vgg19 or a file of weights"
+)
 
 
 class GatysOptions(Controls):
@@ -56,6 +60,9 @@ class GatysOptions(Controls):
         default=0.4, description="of the content loss; 0 synthesises a texture"
     )
     tv_weight: Weight = Field(default=10.0, description="of the total variation, which smooths")
+    matting_weight: Weight = Field(
+        default=0.0, description="of the matting Laplacian, which keeps the result photographic"
+    )
     relative: bool = Field(default=True, description="divide each loss by the size of its target")
 
     temporal_weight: Weight = Field(
@@ -65,9 +72,7 @@ class GatysOptions(Controls):
         default=(1,), min_length=1, description="on video, how many frames back are compared"
     )
 
-    encoder: Literal["vgg16", "vgg19"] | Path = Field(
-        default="vgg16", union_mode="left_to_right", description="vgg16, vgg19 or a file of weights"
-    )
+    encoder: Literal["vgg16", "vgg19"] | Path = ENCODER
     pooling: Pooling = Field(default="max", description="between VGG's blocks")
     padding: Literal["edge", "reflect", "zeros"] = Field(
         default="reflect", description="of VGG's layers"
@@ -114,5 +119,13 @@ PRESETS = {
         temporal_weight=5000,
     ),
     "reference": _REFERENCE,
+    "photo": GatysOptions(
+        start="recolored",
+        style_trim=0,
+        style_loss="mean-variance",
+        style_loss_weight=0.3,
+        tv_weight=0,
+        matting_weight=300,
+    ),
     "texture": GatysOptions(start="noise", coarsest=128, content_weight=0),
 }

@@ -15,7 +15,7 @@ from nstjax.files.model import bundled_model
 from nstjax.files.vgg import load_vgg
 from nstjax.methods import controls
 from nstjax.methods.base import Draft, Filming, Inputs, Moment, Painter
-from nstjax.methods.gatys.objective import GatysObjective, Goal, build_objective
+from nstjax.methods.gatys.objective import GatysObjective, Goal, build_objective, encode_one
 from nstjax.methods.gatys.options import GatysOptions
 from nstjax.modules import Encoder
 from nstjax.optimize.descent import descend
@@ -66,7 +66,7 @@ class GatysPainter(Painter):
     def paint(self, inputs: Inputs, size: Size, limit: int | None) -> Iterator[Draft]:
         options = self._options
         inputs = _with_style(inputs)
-        self._encoder()  # Missing weights are refused before the first draft.
+        self.encoder()  # Missing weights are refused before the first draft.
         stages = plan_stages(size, options)
         done, spent, total = 0, 0, sum(stage.cost(stage.steps) for stage in stages)
         image = self.start(inputs, stages[0].size)
@@ -139,9 +139,12 @@ class GatysPainter(Painter):
         brushes = controls.brushes(inputs, size, self._options, self._options.style_trim)
         padded = jax.tree.map(lambda leaf: _padded(leaf) if np.ndim(leaf) else leaf, brushes)
         content = _padded(inputs.content.canvas(size).rgb)
-        return build_objective(self._encoder(), content, padded, self._options)
+        return build_objective(self.encoder(), content, padded, self._options)
 
-    def _encoder(self) -> Encoder:
+    def features(self, rgb: np.ndarray, layers: tuple[str, ...]) -> dict[str, jax.Array]:
+        return encode_one(self.encoder(), _padded(rgb), layers)
+
+    def encoder(self) -> Encoder:
         """One copy for each device that asks."""
         options, device = self._options, current_device()
         if device not in self._encoders:

@@ -1,0 +1,95 @@
+"""Deep feature interpolation (Upchurch and others, 2017), from two weakly labelled folders."""
+
+import functools
+from collections.abc import Iterator
+from typing import Any
+
+import jax
+import numpy as np
+from PIL import Image, ImageOps
+
+from nstjax.apps.guided.options import AttributeOptions
+from nstjax.errors import InputError
+from nstjax.files.reading import Source, load_picture, works_of
+from nstjax.methods.base import Draft, Inputs, Painter
+from nstjax.methods.gatys.objective import GatysObjective, Goal
+from nstjax.methods.gatys.options import GatysOptions
+from nstjax.methods.gatys.painter import GatysPainter
+from nstjax.picture import Picture, Size, scaled, to_bytes, to_float
+
+_GLANCE = 64, 64
+_STEP = 0.3  # The length of the move at strength 1, as a share of that of the photo's features.
+
+
+class AttributePainter(GatysPainter):
+    film = Painter.film
+
+    def __init__(self, options: AttributeOptions) -> None:
+        shared = options.model_dump(include={"steps", "tv_weight", "encoder"})
+        layers = {"style_layers": options.layers, "content_layers": options.layers}
+        super().__init__(GatysOptions(coarsest=0, start="content").changed(shared | layers))
+        self.options = options
+
+    def read_style(self, source: Source) -> list[Picture]:
+        """Small copies, as a folder may hold many large photos."""
+        side, found = self.options.view_size, []
+        for one in works_of(source).pictures:
+            picture = load_picture(one, "style", side)
+            size = scaled(picture.size, min(1, side / min(picture.size)))
+            found.append(Picture(to_bytes(picture.canvas(size).rgb), picture.name))
+        return found
+
+    def size_for(self, content: Size) -> Size:
+        return content
+
+    def check(self, inputs: Inputs, size: Size) -> None:
+        if len(inputs.styles) != 2:
+            raise InputError("STYLE: name a folder without the attribute, then one with it")
+
+    def paint(self, inputs: Inputs, size: Size, limit: int | None) -> Iterator[Draft]:
+        """Only the change is enlarged, so the photo stays sharp."""
+        small = scaled(size, min(1, self.options.view_size / max(size)))
+
+        def enlarged(draft: Draft) -> np.ndarray:
+            change = (draft.image() - inputs.content.canvas(small).rgb) / 2 + 0.5
+            change = 2 * Picture(change, "change").canvas(size).rgb - 1
+            return (inputs.content.canvas(size).rgb + change).clip(0, 1)
+
+        for draft in super().paint(inputs, small, limit):
+            yield draft._replace(image=functools.partial(enlarged, draft))
+
+    def objective(self, inputs: Inputs, size: Size) -> GatysObjective:
+        options, rgb = self.options, inputs.content.canvas(size).rgb
+        own = self.features(rgb, options.layers)
+        without, with_it = (self._mean_near(inputs.content, one, size) for one in inputs.styles)
+        goals = {}
+        for layer, features in own.items():
+            power, move = np.square(features).mean() + 1e-12, with_it[layer] - without[layer]
+            move *= (
+                _STEP * options.strength * np.sqrt(power / (np.square(move).mean() + 1e-6 * power))
+            )
+            goals[layer] = Goal(features + move, 1 / power)
+        return GatysObjective(self.encoder(), goals, [{}], [None], options.tv_weight, "gram")
+
+    def _mean_near(self, content: Picture, pictures: list[Picture], size: Size) -> Any:
+        """The mean features of those that are most like the content."""
+        layers, count = self.options.layers, self.options.neighbors
+        if len(pictures) > count:
+            own, *theirs = (self._glance(picture) for picture in (content, *pictures))
+            pictures = [pictures[n] for n in np.argsort(-np.dot(theirs, own))[:count]]
+        features = (self.features(_fitted(picture, size), layers) for picture in pictures)
+        total = functools.reduce(functools.partial(jax.tree.map, np.add), features)
+        return {layer: x / len(pictures) for layer, x in total.items()}
+
+    def _glance(self, picture: Picture) -> np.ndarray:
+        layers = self.options.layers[-1:]
+        vector = np.ravel(self.features(_fitted(picture, _GLANCE), layers)[layers[0]])
+        return vector / (np.linalg.norm(vector) + 1e-12)
+
+
+def _fitted(picture: Picture, size: Size) -> np.ndarray:
+    image = Image.fromarray(to_bytes(picture.canvas().rgb))
+    return to_float(np.asarray(ImageOps.fit(image, size[::-1], Image.Resampling.LANCZOS)))
+
+
+PAINTER = AttributePainter
