@@ -4,7 +4,7 @@ from pathlib import Path
 
 from experiments.applications.case import Case, shared_picture
 
-CELL = (480, 360)
+CELL = (448, 336)
 COLUMNS = 3
 
 _SHOWN = (

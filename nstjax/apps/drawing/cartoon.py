@@ -10,7 +10,7 @@ from nstjax.apps.drawing.sheet import Sheet, SheetPainter
 
 class Cartoon(SheetPainter):
     options: CartoonOptions
-    bytes_per_pixel = 60
+    bytes_per_pixel = 50
 
     def draw(self, sheet: Sheet) -> np.ndarray:
         photo = shapes.exposed(sheet.photo, 0.52, 0.9)

@@ -19,7 +19,7 @@ _PAPER = 0.995, 0.98, 0.945
 
 class Crayon(SheetPainter):
     options: CrayonOptions
-    bytes_per_pixel = 60
+    bytes_per_pixel = 85
 
     def draw(self, sheet: Sheet) -> np.ndarray:
         photo, brush, tooth = shapes.exposed(sheet.photo, 0.55), Brush(sheet), sheet.tooth(2.6)
@@ -49,7 +49,7 @@ class Crayon(SheetPainter):
                 0.45,
                 1.5,
             )
-            dark = sheet.enlarged(to_rgb(blurred(lab, 2) * np.float32([0.4, 0.9, 0.9])))
+            dark = sheet.enlarged(to_rgb(blurred(lab, 2) * np.array([0.4, 0.9, 0.9], np.float32)))
             rgb += (dark - rgb) * (0.9 * cover)[..., None]
         rgb *= (1 + 0.008 * tooth)[..., None]
         return tinted(rgb, _PAPER)

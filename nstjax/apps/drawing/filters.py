@@ -31,7 +31,7 @@ def shifted(image: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     """Each pixel takes the value that lies at its offset, a complex x + iy."""
     pairs = np.ascontiguousarray(offsets, np.complex64).view(np.float32).reshape(*offsets.shape, 2)
     mode = cv2.WARP_RELATIVE_MAP | cv2.INTER_LINEAR
-    return cv2.remap(image, pairs, None, mode, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+    return cv2.remap(image, pairs, None, mode, borderMode=cv2.BORDER_REPLICATE)
 
 
 def sampled(image: np.ndarray, points: np.ndarray) -> np.ndarray:

@@ -24,11 +24,13 @@ _POINTS = 9
 
 class Painterly(SheetPainter):
     options: PainterlyOptions
-    bytes_per_pixel = 60
+    bytes_per_pixel = 75
 
     def draw(self, sheet: Sheet) -> np.ndarray:
         radii = sorted(self.options.brushes, reverse=True)
-        photo = to_rgb(to_lab(sheet.photo) * np.float32([1, *[self.options.saturation] * 2]))
+        photo = to_rgb(
+            to_lab(sheet.photo) * np.array([1, *[self.options.saturation] * 2], np.float32)
+        )
         slant = shapes.HAND + 0.45 * sheet.noise(140)
         # The fourth channel is the paint's height. A thin underpainting leaves no gaps.
         ground = np.dstack([blurred(photo, radii[0]), np.zeros(sheet.study, np.float32)])
@@ -61,7 +63,7 @@ class Painterly(SheetPainter):
             error = np.full(size, 0.25, np.float32)
         else:
             error = _distance(plan, reference)
-            nearby = seeds[:, None] + radius * np.complex64([0, 0.5, -0.5, 0.5j, -0.5j])
+            nearby = seeds[:, None] + radius * np.array([0, 0.5, -0.5, 0.5j, -0.5j], np.complex64)
             worst = sampled(error, nearby).argmax(1)
             wrong = 255 * sampled(blurred(error, radius / 2), seeds) > options.threshold
             seeds, reach = nearby[np.arange(len(seeds)), worst][wrong], reach[wrong]
@@ -78,7 +80,9 @@ class Painterly(SheetPainter):
         if not len(colors):
             return colors
         lab = to_lab(colors[None])
-        spread = np.float32([22 * self.options.value_jitter, *[26 * self.options.color_jitter] * 2])
+        spread = np.array(
+            [22 * self.options.value_jitter, *[26 * self.options.color_jitter] * 2], np.float32
+        )
         # Shadows take less, or they would turn to confetti.
         spread = spread * (0.35 + 0.65 * ramp(lab[..., :1], 0, 45))
         return to_rgb(lab + spread * dice.uniform(-1.3, 1.3, lab.shape).astype(np.float32))[0]

@@ -17,7 +17,7 @@ _PAPER = 1.0, 0.99, 0.965
 
 class PenAndInk(SheetPainter):
     options: PenAndInkOptions
-    bytes_per_pixel = 50
+    bytes_per_pixel = 40
 
     def draw(self, sheet: Sheet) -> np.ndarray:
         spacing = self.options.spacing

@@ -18,7 +18,7 @@ _PAPER = 0.99, 0.98, 0.96
 
 class Pencil(SheetPainter):
     options: PencilOptions
-    bytes_per_pixel = 60
+    bytes_per_pixel = 75
 
     def draw(self, sheet: Sheet) -> np.ndarray:
         photo, tooth = shapes.exposed(sheet.photo, 0.5), sheet.tooth(2.2)

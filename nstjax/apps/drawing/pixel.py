@@ -14,7 +14,7 @@ from nstjax.picture import Size, bands, scaled
 
 _CELLS = 128 * 96
 _MOST_SAMPLES = 20_000
-_BAYER = (np.float32([[0, 2], [3, 1]]) + 0.5) / 4
+_BAYER = (np.array([[0, 2], [3, 1]], np.float32) + 0.5) / 4
 
 
 class Pixel(StillPainter):

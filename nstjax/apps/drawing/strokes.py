@@ -1,6 +1,5 @@
 """Strokes, traced many at a time. Points are complex numbers x + iy, in units of the study."""
 
-
 import cv2
 import numpy as np
 
@@ -78,7 +77,7 @@ def hatched(
     thickness, found = 2 * max(1, round(0.55 * spacing)), [np.empty((0, count), np.complex64)]
     from_seed = abs(np.arange(-steps, steps + 1))
     for gap in (2 * length, length, length / 3, spacing):
-        seeds = scattered(taken.shape, gap, dice)
+        seeds = scattered(wanted.shape[:2], gap, dice)
         for _ in range(12):
             priority = dice.uniform(0.05, 0.95, len(seeds))
             free = (sampled(taken, seeds) == 0) & (sampled(wanted, seeds) > priority)

@@ -15,7 +15,7 @@ _PAPER = 0.995, 0.985, 0.96
 
 class Watercolor(SheetPainter):
     options: WatercolorOptions
-    bytes_per_pixel = 60
+    bytes_per_pixel = 45
 
     def draw(self, sheet: Sheet) -> np.ndarray:
         options, tooth = self.options, sheet.tooth(4.5)
@@ -43,7 +43,7 @@ class Watercolor(SheetPainter):
         stray = 1.3 * options.wobble * (sheet.noise(30, 3) + 1j * sheet.noise(30, 3))
         mixed = shifted(blurred(absorbed, 1.5), stray) + 0.01
         warmth = 0.1 * options.turbulence * sheet.noise(90, 3) / (1 + density)
-        mixed *= np.exp(warmth[..., None] * np.float32([-1.3, 0.1, 1.2]))
+        mixed *= np.exp(warmth[..., None] * np.array([-1.3, 0.1, 1.2], np.float32))
         hue = mixed / cv2.transform(mixed, np.full((1, 3), 1 / 3))[..., None]
         rgb = sheet.enlarged(hue)
         rgb *= -pigment[..., None]
