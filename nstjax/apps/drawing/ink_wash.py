@@ -17,7 +17,7 @@ _PAPER = 0.965, 0.945, 0.895
 
 class InkWash(SheetPainter):
     options: InkWashOptions
-    bytes_per_pixel = 60
+    bytes_per_pixel = 45
 
     def draw(self, sheet: Sheet) -> np.ndarray:
         options, tooth, brush = self.options, sheet.tooth(3), Brush(sheet)

@@ -81,9 +81,9 @@ def exposed(rgb: np.ndarray, middle: float, amount: float = 1.0) -> np.ndarray:
     low, median, high = (float(x) for x in np.quantile(light[::3, ::3], (0.01, 0.5, 0.99)))
     # Flat pictures are left alone, or their noise would become the subject.
     amount *= min((high - low) / 0.2, 1)
-    low, high = min(low, 0.15) * min(amount, 1), 1 - (1 - max(high, 0.55)) * min(amount, 1)
+    low, high = min(low, 0.15) * min(amount, 1), 1 - (1 - max(high, 0.85)) * min(amount, 1)
     median = min(max((median - low) / (high - low), 0.05), 0.95)
-    power = min(max(math.log(middle) / math.log(median), 0.5), 1) ** amount
+    power = min(max(math.log(middle) / math.log(median), 0.62), 1) ** amount
     wanted = ((light - low) / (high - low)).clip(0, 1) ** power
     gain = ((wanted + 0.03) / (light + 0.03))[..., None]
     return (wanted[..., None] + (rgb - light[..., None]) * np.sqrt(gain)).clip(0, 1)
