@@ -10,10 +10,11 @@ import itertools
 from typing import NamedTuple
 
 import numpy as np
+from scipy import ndimage
 
 _VALUES_AT_ONCE = 1 << 19
 _NEIGHBOURS = np.array([(0, -1), (-1, 0), (0, 1), (1, 0)], np.int32)
-_JUMPS = (1, 2, 1, 4)
+_JUMPS = (1, 4, 2, 8)  # In turn: how far away the further neighbours are.
 
 
 class Patches(NamedTuple):
@@ -96,6 +97,15 @@ def doubled(field: np.ndarray, patches: Patches, size: tuple[int, ...]) -> np.nd
     """The field for a target of `size`, when both maps have twice the resolution."""
     rows, columns = (-(-length // patches.stride) for length in size[:2])
     return 2 * field.repeat(2, 0).repeat(2, 1)[:rows, :columns]
+
+
+def usage(field: np.ndarray, patches: Patches, source: tuple[int, ...]) -> np.ndarray:
+    """How many matches cover each pixel of a source of that size, where 1 is an even share."""
+    height, width = source[:2]
+    places = patches.places(field, source).reshape(-1, 2).astype(np.intp)
+    uses = np.bincount(places[:, 0] * width + places[:, 1], minlength=height * width)
+    shares = uses.reshape(height, width).astype(np.float32) * (height * width / len(places))
+    return ndimage.uniform_filter(shares, patches.side)
 
 
 def _mirrored(image: np.ndarray, side: int) -> np.ndarray:

@@ -41,7 +41,7 @@ METHODS = (
         "deep-analogy",
         "by example",
         "repaints each part of a picture from the like part of a similar one",
-        {"default": DeepAnalogyOptions(), "photo": DeepAnalogyOptions(photo=True)},
+        {"default": DeepAnalogyOptions(), "photo": DeepAnalogyOptions(photo=True, tone=0.5)},
         verified="test: recovers a known shift",
     ),
 )

@@ -23,24 +23,25 @@ from nstjax.vgg_layout import tap
 _USUAL_SIDE = 448
 _SAMPLES = 2048
 _PATCHES = Patches(3)
+_CROWDING_COST = 0.02
+_STRAY = 0.14  # A distance in RGB.
 
 
 class Level(NamedTuple):
-    """`kept` is the share of a picture's own features in its latent twin, at a fidelity of 1."""
+    """A block of VGG, and the search in the features of its first layer."""
 
     block: int
     channels: int
-    rounds: int
+    passes: int
     reach: int | None
-    kept: float
 
 
 _LEVELS = (
-    Level(5, 128, 10, None, 1.0),
-    Level(4, 96, 4, 8, 1.0),
-    Level(3, 48, 3, 8, 0.875),
-    Level(2, 24, 3, 8, 0.75),
-    Level(1, 8, 2, 4, 0.5),
+    Level(5, 128, 5, None),
+    Level(4, 96, 3, 6),
+    Level(3, 48, 3, 6),
+    Level(2, 24, 3, 4),
+    Level(1, 8, 3, 4),
 )
 
 
@@ -63,7 +64,8 @@ def match(
             latent = []
             for n in (0, 1):
                 warped = patchmatch.vote(fields[n], own[1 - n], _PATCHES, own[n].shape)
-                kept = fidelity * level.kept * _salience(features[n])
+                # As much at every level: warped features alone would only confirm the old field.
+                kept = fidelity * _salience(features[n])
                 latent.append(warped + kept * (own[n] - warped))
         else:
             fields, latent = [_stretching(own[n], own[1 - n]) for n in (0, 1)], own
@@ -72,13 +74,25 @@ def match(
             np.dstack([*map(_unit, maps), resize_plane(tone, maps[0].shape[:2])])
             for maps, tone in zip([(own[0], latent[0]), (latent[1], own[1])], tones, strict=True)
         ]
-        fields = [
-            patchmatch.improve(
-                fields[n], pairs[n], pairs[1 - n], _PATCHES, rng, level.rounds, level.reach
-            )
-            for n in range(1 if level is _LEVELS[-1] else 2)
-        ]
+        ways = 1 if level is _LEVELS[-1] else 2
+        fields = [_searched(fields[n], pairs[n], pairs[1 - n], level, rng) for n in range(ways)]
     return fields[0]
+
+
+def _searched(
+    field: np.ndarray,
+    target: np.ndarray,
+    source: np.ndarray,
+    level: Level,
+    rng: np.random.Generator,
+) -> np.ndarray:
+    """Crowded patches cost more, or one of them would tile a whole sky."""
+    price = np.zeros(source.shape[:2], np.float32)
+    cost = _CROWDING_COST * float(source.var((0, 1)).sum())
+    for _ in range(level.passes):
+        price += 0.3 * (cost * patchmatch.usage(field, _PATCHES, source.shape) - price)
+        field = patchmatch.improve(field, target, source, _PATCHES, rng, 2, level.reach, price)
+    return field
 
 
 def _reduced(features: list[np.ndarray], count: int, rng: np.random.Generator) -> list[np.ndarray]:
@@ -117,9 +131,9 @@ def _tone(image: np.ndarray) -> np.ndarray:
 
 def _relit(content: np.ndarray, warped: np.ndarray) -> np.ndarray:
     """The content, plus as much of the change as a filter that follows its edges lets through."""
-    mean = functools.partial(exemplar.blurred, sigma=math.sqrt(math.prod(content.shape[:2])) / 30)
+    mean = functools.partial(exemplar.blurred, sigma=math.sqrt(math.prod(content.shape[:2])) / 24)
     toned = exemplar.toned_like(content, content, warped)
-    maps = guided.local_affine(content, warped - toned, mean, 0.02)
+    maps = guided.local_affine(content, warped - toned, mean, 0.04)
     return toned + guided.mapped(
         content, mean(maps.reshape(*maps.shape[:2], -1)).reshape(maps.shape)
     )
@@ -160,7 +174,11 @@ class DeepAnalogyPainter(StillPainter):
         tones = [options.tone * _tone(image) for image in both]
         field = match(features[0], features[1], tones, options.fidelity, rng)
         warped = patchmatch.vote(field, style, Patches(5), content.shape, spread=1.5)
-        painted = _relit(content, warped) if options.photo else warped
+        painted = _relit(content, warped)
+        if not options.photo:
+            # What has no counterpart in the style comes out as blots: the relit content fills in.
+            stray = exemplar.blurred(_energy(warped - painted), 1.5) / _STRAY**2
+            painted += (warped - painted) / (1 + (options.fidelity * stray) ** 2)
         return painted[: size[0], : size[1]]
 
     @functools.cached_property

@@ -57,7 +57,7 @@ class DeepAnalogyOptions(Controls):
         default=0.8, ge=0, le=1, description="how much of the content's structure is kept"
     )
     tone: float = Field(
-        default=0.5, ge=0, le=10, description="how much light is matched to light, and dark to dark"
+        default=0.2, ge=0, le=10, description="how much light is matched to light, and dark to dark"
     )
     photo: bool = Field(default=False, description="take only colour and light from the match")
     encoder: Literal["vgg16", "vgg19"] | Path = Field(

@@ -24,7 +24,7 @@ _AROUND = np.array([(i, j) for i in (0, -1, 1) for j in (0, -1, 1)])
 
 def cheapest_cuts(errors: np.ndarray) -> np.ndarray:
     """For [cuts, length, width], the column in each row of the connected path of least error."""
-    count, length, width = errors.shape
+    count, length, _ = errors.shape
     totals = np.pad(errors, [(0, 0), (0, 0), (1, 1)], constant_values=np.inf)
     for row in range(1, length):
         above = totals[:, row - 1]
@@ -65,11 +65,11 @@ class _Blocks:
         self._pool = np.stack(np.divmod(drawn, columns), -1)
         cell = max(1, side // _THUMBNAIL)
         self._starts = np.linspace(0, side - cell, min(side, _THUMBNAIL)).round().astype(int)
-        self._shrink = np.float32([np.arange(-n, side - n) // cell == 0 for n in self._starts])
+        self._shrink = ((np.arange(side) - self._starts[:, None]) // cell == 0).astype(np.float32)
         means = cv2.blur(texture, (cell, cell), anchor=(0, 0))
         down, across = (self._pool[:, axis, None] + self._starts for axis in (0, 1))
         small = means[down[:, :, None], across[:, None]]
-        shares = np.float32([forgiven] * 3 + [0])[: texture.shape[2]]
+        shares = np.array([forgiven] * 3 + [0], np.float32)[: texture.shape[2]]
         squares = small**2 - shares * small.var((1, 2), keepdims=True)
         self._terms = np.hstack([small, squares]).reshape(len(drawn), -1).T.copy()
         mean, power = (cv2.blur(x, (side, side), anchor=(0, 0)) for x in (texture, texture**2))

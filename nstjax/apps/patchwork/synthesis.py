@@ -1,6 +1,5 @@
 """Guided synthesis: a picture made of an exemplar's patches, placed where their guides agree."""
 
-import math
 from typing import NamedTuple
 
 import cv2
@@ -9,7 +8,7 @@ import numpy as np
 from nstjax.ops import patchmatch
 from nstjax.ops.patchmatch import Patches
 
-FORBIDDEN = 1e4
+_HIDDEN_COST, _EDGE_COST = 1e4, 10.0
 _PATCHES = Patches(5, 2)
 _SMALLEST_SIDE = 12
 _PASSES = (2, 3, 5, 8)  # Of matching and voting, from the finest level to all the coarser ones.
@@ -17,7 +16,7 @@ _SHARP = 0.8
 
 
 class Analogy(NamedTuple):
-    """`source` is to `exemplar` as `target` is to the result. Guides come scaled by their weight."""
+    """`source` is to `exemplar` as `target` is to the result. Guides come already weighted."""
 
     source: np.ndarray
     exemplar: np.ndarray
@@ -35,7 +34,7 @@ def synthesize(
     coherence: float,
     variety: float,
 ) -> np.ndarray:
-    """From coarse to fine. `variety` is the cost of a patch that has twice its share of use."""
+    """From coarse to fine. `variety` is the cost of an even share of use."""
     pyramid = [analogy._replace(hidden=analogy.hidden.astype(np.float32))]
     while len(pyramid) < levels and all(
         max(x.shape[:2]) >= 2 * _SMALLEST_SIDE for x in pyramid[-1]
@@ -43,7 +42,7 @@ def synthesize(
         pyramid.append(pyramid[-1].halved())
     field = None
     for level, (source, exemplar, hidden, target) in reversed(list(enumerate(pyramid))):
-        barred = FORBIDDEN * _over_patch(hidden)
+        barred = _barred(hidden)
         if field is None:
             field = _scattered(hidden, target.shape, rng)
             field = patchmatch.improve(field, target, source, _PATCHES, rng, 2, penalty=barred)
@@ -52,7 +51,7 @@ def synthesize(
         both, price = np.dstack([source, exemplar]), np.zeros_like(barred)
         for _ in range(_PASSES[min(level, len(_PASSES) - 1)]):
             # A price that follows use slowly: else all patches would flee a crowd at once.
-            price += 0.3 * (variety * _crowding(field, hidden.shape) - price)
+            price += 0.3 * (variety * patchmatch.usage(field, _PATCHES, hidden.shape) - price)
             guess = np.dstack([target, patchmatch.vote(field, exemplar, _PATCHES, target.shape)])
             reach = None if level else 4
             field = patchmatch.improve(
@@ -79,18 +78,15 @@ def _halved(image: np.ndarray) -> np.ndarray:
     )
 
 
-def _over_patch(plane: np.ndarray) -> np.ndarray:
-    return cv2.blur(plane, (_PATCHES.side,) * 2)
+def _barred(hidden: np.ndarray) -> np.ndarray:
+    """Patches that cross the edge are avoided too: enlarged, they would smear into stripes."""
+    costs = np.full_like(hidden, _EDGE_COST)
+    inside = slice(_PATCHES.side // 2, -(_PATCHES.side // 2))
+    costs[inside, inside] = 0
+    return costs + _HIDDEN_COST * cv2.blur(hidden, (_PATCHES.side,) * 2)
 
 
 def _scattered(hidden: np.ndarray, size: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
     centres = _PATCHES.centres(size)
     drawn = rng.choice(np.flatnonzero(hidden == hidden.min()), centres.shape[:2])
     return np.stack(np.divmod(drawn, hidden.shape[1]), -1).astype(np.int32) - centres
-
-
-def _crowding(field: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
-    """How much each source patch is in use, where 1 is its even share."""
-    places = _PATCHES.places(field, size).reshape(-1, 2).astype(np.intp)
-    uses = np.bincount(places[:, 0] * size[1] + places[:, 1], minlength=math.prod(size))
-    return _over_patch(uses.reshape(size).astype(np.float32)) * (math.prod(size) / len(places))
