@@ -47,7 +47,11 @@ def main() -> None:
     gallery.save("headline", [cell(*pair, size=(560, 420)) for pair in pairs[:3]], 3)
     gallery.save("fast", [cell(*pair, size=(480, 360)) for pair in pairs], 4)
 
-    methods = [name for name, m in METHODS.items() if m.family == "any style" and name != "fast"]
+    methods = [
+        name
+        for name, m in METHODS.items()
+        if m.family == "any style" and name not in ("fast", "photo")
+    ]
     rows = [(pair, methods[start : start + 4]) for start in (0, 4) for pair in pairs[:2]]
     gallery.save("any_style", [cell(*p, method=m, label=m) for p, row in rows for m in row], 4)
 

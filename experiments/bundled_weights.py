@@ -5,8 +5,8 @@
 DATA holds photos/, paintings/, showcase/styles/ and showcase/content/. Each model takes its
 recipe's steps or, with --minutes, its share of that time. The same command continues. Further flags
 go to `nstjax train`: with no network give `--encoder FILE`; on a GPU `--batch 16 --size 256`.
-The other methods of any style but `fast` and `photo` start from the bundled `wct`. `zmnet` needs the extra
-`words`, unless titles.safetensors is in the folder of runs already.
+The other methods of any style but `fast` and `photo` start from the bundled `wct`. `zmnet` needs
+the extra `words`, unless titles.safetensors is in the folder of runs already.
 """
 
 import argparse

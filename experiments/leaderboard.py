@@ -1,4 +1,4 @@
-"""Compares every bundled method that paints, and Gatys's, on pairs that none has trained on.
+"""Compares the core's bundled methods that paint, and Gatys's, on pairs that none has trained on.
 
     python -m experiments.leaderboard SHOWCASE OUT
 
@@ -10,6 +10,7 @@ results.csv in OUT. LPIPS and ArtFID need `pip install --no-deps lpips`.
 import sys
 from pathlib import Path
 
+from nstjax import apps
 from nstjax.cli.main import main as command
 from nstjax.methods import METHODS
 
@@ -21,7 +22,9 @@ def main() -> None:
     showcase, output = map(Path, sys.argv[1:])
     photos = [showcase / "content" / f"{name}.jpg" for name in PHOTOS]
     styles = [next(showcase.glob(f"styles/{name}*")) for name in STYLES]
-    names = [name for name, method in METHODS.items() if method.painter]
+    names = [
+        name for name, method in METHODS.items() if method.painter and name not in apps.METHODS
+    ]
     words = ["compare", *names, "--content", *photos, "--style", *styles, "-o", output]
     sys.exit(command(list(map(str, words))))
 

@@ -34,12 +34,19 @@ def test_every_option_is_documented():
 
 @pytest.mark.parametrize("group", apps.GROUPS, ids=lambda group: group.__name__)
 def test_every_option_of_an_application_is_documented(group):
-    pages = group.__name__.rpartition(".")[2], "applications", "training"
+    own = group.__name__.rpartition(".")[2]
+    bases = {"photo": ["any-style"], "guided": ["gatys"]}.get(own, [])
+    pages = own, *bases, "applications", "training"
     text = "".join((ROOT / "docs" / f"{page}.md").read_text() for page in pages)
     for method in group.METHODS:
         options = [*method.presets["default"]]
         options += method.training().preset("compact") if method.trainable else []
         assert not [name for name, _ in options if f"`{flag(name)}" not in text]
+
+
+def test_the_table_of_methods_is_the_commands():
+    rows = re.findall(r"^\| \[`(.+?)`.*\| (.+) \|$", (ROOT / "docs/methods.md").read_text(), re.M)
+    assert dict(rows) == {name: method.verified for name, method in METHODS.items()}
 
 
 def test_every_option_of_compare_is_documented():

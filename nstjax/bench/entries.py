@@ -34,6 +34,8 @@ class MethodEntry:
             raise InputError(
                 f"{name}: takes no {flag(taken[0])}; all share {_SET_BY_THE_COMPARISON[taken[0]]}"
             )
+        if method.job:
+            raise InputError(f"{name}: makes no picture, so cannot be compared")
         self.name, self._method = name, method
         self._options = method.configure(options.pop("preset", DEFAULT_PRESET), options)
         self._trained: Sequence[Style] = ()

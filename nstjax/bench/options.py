@@ -73,6 +73,6 @@ def is_generator(given: Any, has_style: bool) -> bool:
     if not isinstance(given, str | Path):
         return not isinstance(given, Mapping)
     if isinstance(given, str) and given in METHODS:
-        return not METHODS[given].painter
+        return not METHODS[given].presets
     is_model = Path(given).is_file() or Path(given, RUN_MODEL).is_file()
     return not (find_method(None, given).painter if is_model else has_style)

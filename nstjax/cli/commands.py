@@ -89,6 +89,7 @@ def methods(as_json: bool) -> None:
             "styles": method.styles,
             "presets": list(method.training_presets if method.trainable else method.presets),
             "summary": method.summary,
+            "verified": method.verified,
         }
         for method in METHODS.values()
     ]
@@ -98,6 +99,7 @@ def methods(as_json: bool) -> None:
     for row in rows:
         print("{name} ({family}): {summary}".format(**row))
         print(f"  presets: {', '.join(row['presets'])}")
+        print(f"  verified: {row['verified']}")
         if row["styles"]:
             print(f"  styles: {', '.join(row['styles'])}")
 

@@ -49,15 +49,17 @@ def write_sound(output: Output, samples: np.ndarray, rate: int, comment: str) ->
     kind, codec = SOUND_FORMATS[output.path.suffix.lower()]
     frame = av.AudioFrame.from_ndarray(samples[None].astype(np.float32), "flt", "mono")
     frame.sample_rate, frame.pts = rate, 0
+    # A codec that has only some rates gets a usual one. At lower ones an MP3 starts late.
+    offered = av.Codec(codec, "w").audio_rates
+    rates, least = (offered, max(rate, 44_100)) if offered else ([rate], rate)
     try:
         with partial_beside(output.path) as temporary:
             with av.open(f"file:{temporary}", "w", kind) as container:
                 container.metadata["comment"] = comment
-                rates = av.Codec(codec, "w").audio_rates or [rate]
                 stream = container.add_stream(
-                    codec, min(x for x in rates if x >= rate), layout="mono"
+                    codec, min(x for x in rates if x >= least), layout="mono"
                 )
-                stream.bit_rate = _BITS_PER_SECOND
+                stream.cctx.bit_rate = _BITS_PER_SECOND
                 container.mux([*stream.encode(frame), *stream.encode()])
             complete(temporary, path := free_name(output.path, output.overwrite))
     except OSError as error:

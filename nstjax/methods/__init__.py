@@ -1,5 +1,6 @@
 """The table of methods. Listing them and their options for painting imports no JAX."""
 
+import dataclasses
 import functools
 from pathlib import Path
 
@@ -13,8 +14,21 @@ from nstjax.methods.networks import generative_method, network_method
 _ONE, _SEVERAL = "one style", "several styles"
 _any_style = functools.partial(network_method, family="any style", controls=AnyStyleControls)
 
+_REWRITE = "equals a PyTorch rewrite on seeded weights, and has the authors' parameter count"
+_COUNT = "has the authors' parameter count; its trained model follows the style"
+_TRAINED = "compared with no other code; its trained model follows the style"
+_VERIFIED = {
+    "gatys": "its loss and gradient equal PyTorch's, on real weights",
+    "wct": "equals a PyTorch rewrite on the published weights",
+    "stylegan": _REWRITE,
+    **dict.fromkeys(("johnson", "msgnet", "adain", "linear", "mccnet"), _REWRITE),
+    **dict.fromkeys(("texture-net", "texture-net-v2", "mgan", "cin", "diversified"), _COUNT),
+    **dict.fromkeys(("style-swap", "avatar", "meta"), _COUNT),
+    **dict.fromkeys(("stylebank", "fast", "din", "zmnet"), _TRAINED),
+}
+
 METHODS = {
-    method.name: method
+    method.name: dataclasses.replace(method, verified=_VERIFIED[method.name])
     for method in (
         gatys.METHOD,
         network_method("johnson", _ONE, "a residual network; also super-resolution"),

@@ -38,16 +38,21 @@ TABLE = {
     "zmnet": ("zmnet", 1, {}),
     "linear": ("linear", 1, {"train_decoder": False, "decoder_steps": 2}),
     "mccnet": ("mccnet", 1, {"roughness_weight": 1, "standard_content": True}),
+    "photo": ("photo", 1, {}),
+    "munit": ("munit", 1, {}),
+    "auggan": ("auggan", 1, {"identity_weight": 1}),
+    "line-art": ("line-art", 0, {}),
 }
 TRAINABLE = [name for name, method in METHODS.items() if method.trainable]
 # Those that paint a photo. tests/stylegan trains the one that does not.
-NETWORKS = [name for name in TRAINABLE if METHODS[name].painter]
+PAINTING = [name for name in TRAINABLE if METHODS[name].painter]
+NETWORKS = [name for name in PAINTING if METHODS[name].bundled]
 ANY_STYLE = [name for name, method in METHODS.items() if method.family == "any style"]
 CONTENTS = np.stack([picture(n, 37, 50) for n in (30, 31)]) / np.float32(255)
 
 
 def test_no_method_is_missing():
-    assert {method for method, *_ in TABLE.values()} == set(NETWORKS)
+    assert {method for method, *_ in TABLE.values()} == set(PAINTING)
 
 
 @pytest.fixture(scope="module", params=TABLE)
@@ -58,6 +63,8 @@ def train(request, tiny, paintings, tmp_path_factory):
     def train(**changes):
         run = tmp_path_factory.mktemp("run")
         settings = tiny | {"style": paintings[:styles], "steps": 16} | options | changes
+        if METHODS[method].family == "generative":
+            del settings["encoder"]
         return nstjax.train_model(method, run=run, **settings), run
 
     return train
@@ -77,7 +84,7 @@ def test_two_devices_train_as_one_does(train):
 
 def test_shapes_and_gradients_and_jit_against_eager(train):
     model, _ = train()
-    style = picture(32) if model.method in ANY_STYLE else 0 if model.styles else None
+    style = picture(32) if model.method in (*ANY_STYLE, "line-art") else 0 if model.styles else None
     code = model.encode_style(style)
 
     @jax.jit
@@ -126,6 +133,7 @@ def test_a_saved_model_loads_whole(train):
         ("meta", "paper", 0, {"width": 32}, 226_684_672 + 1_746_144 - 1_730_560),
         ("linear", "paper", 0, {}, 5_156_192 + 3_505_219),
         ("linear", "paper", 0, {"level": 3}, 2_890_464 + 555_075),
+        ("auggan", "paper", 0, {}, 2 * 11_378_179),
         ("mccnet", "paper", 0, {}, 1_313_280 - 262_656 + 3_505_219),
     ],
 )

@@ -13,6 +13,6 @@ METHODS = (
         "gives a photo the light and colours of another, and keeps every detail",
         PhotoControls,
         bundled=bundled_model("photo"),
-        verified="test: edges are kept and a known grade is undone; the matting loss equals NumPy's",
+        verified="test: edges stay, and a known grade is undone; the matting loss equals NumPy's",
     ),
 )

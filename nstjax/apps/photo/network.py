@@ -33,6 +33,10 @@ class PhotoNet(AnyStyleNet):
     def full_size_channels(self) -> int:
         return 3
 
+    @property
+    def reach(self) -> int:
+        return 0
+
     def setup(self) -> None:
         self.describer = _Describer(self.width)
         self.retoucher = _Retoucher(self.width)

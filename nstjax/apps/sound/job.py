@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from nstjax.apps.sound.grains import mosaic
 from nstjax.apps.sound.objective import build_objective
 from nstjax.apps.sound.options import AudioOptions
 from nstjax.apps.sound.spectrogram import WINDOW, picture_of, sound_of
@@ -58,7 +59,11 @@ def _optimised(
         np.pad(x * (_LEVEL / _loudness(x)), (0, max(0, WINDOW - len(x)))) for x in (content, style)
     )
     noise = np.random.default_rng(options.seed).standard_normal(len(own), np.float32)
-    guess = own + _LEVEL / 100 * noise if options.content_weight else _LEVEL / 4 * noise
+    guess = _LEVEL / 1000 * noise
+    if options.start == "mosaic":
+        share = options.strength**2 / (options.strength**2 + options.content_weight)
+        grains = mosaic(own, theirs, options.content_weight > 0, options.seed)
+        guess += share * grains + (1 - share) * own
     objective = build_objective(picture_of(own), picture_of(theirs), options)
     with stop_requests() as stop, progress_bar(options.steps, progress) as advance:
         done = 0

@@ -1,5 +1,7 @@
 """The options of `audio`, and its presets."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from nstjax.options import Options, Weight
@@ -14,6 +16,9 @@ class AudioOptions(Options):
     seconds: float | None = Field(
         default=None, ge=0.1, le=600, description="of the result; else the content's length"
     )
+    start: Literal["mosaic", "noise"] = Field(
+        default="mosaic", description="the first sound: grains of the style, or faint noise"
+    )
     filters: int = Field(default=1024, ge=1, le=8192, description="of the random convolution")
     rate: int = Field(default=22_050, ge=8000, le=48_000, description="samples a second")
     rounds: int = Field(default=60, ge=1, le=10_000, description="of the search for phases")
@@ -23,5 +28,5 @@ class AudioOptions(Options):
 PRESETS = {
     "default": AudioOptions(),
     "texture": AudioOptions(content_weight=0),
-    "paper": AudioOptions(steps=300, filters=4096, rounds=500),
+    "paper": AudioOptions(steps=300, start="noise", content_weight=0.05, filters=4096, rounds=500),
 }

@@ -14,6 +14,7 @@ METHODS = (
         "generative",
         "translates between two unpaired sets, in a drawn style or an example's",
         TranslationControls,
+        verified="one short run on real data; test: a seed or an example sets the style",
     ),
     _row(
         "auggan",
@@ -21,8 +22,14 @@ METHODS = (
         "generative",
         "translates day and night, by cycles and, if there are labels, by segmenting",
         TranslationControls,
+        verified="one short run on real data; test: CycleGAN's sizes; it learns both ways",
     ),
     _row(
-        "line_art", "line-art", "generative", "colours a drawing as a reference is", LineArtControls
+        "line_art",
+        "line-art",
+        "generative",
+        "colours a drawing as a reference is",
+        LineArtControls,
+        verified="one short run on real data; test: colours follow the reference, and lines stay",
     ),
 )

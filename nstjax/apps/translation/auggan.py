@@ -14,6 +14,7 @@ from nstjax.apps.translation.course import translation
 from nstjax.apps.translation.duel import Duel, domains, pixel_l1, weighted
 from nstjax.apps.translation.networks.auggan import AugGanNet
 from nstjax.apps.translation.networks.critic import PatchCritic, least_squares
+from nstjax.losses import tone_distance
 from nstjax.methods.feedforward.lesson import GENERATOR
 from nstjax.methods.feedforward.options import width_field
 from nstjax.modules.layers import Upsampling
@@ -41,6 +42,7 @@ class AugGanOptions(shared.AdversarialOptions, AugGanDesign):
     identity_weight: Weight = Field(
         default=0.0, description="of leaving a picture of the goal alone"
     )
+    tone_weight: Weight = shared.TONE
     segmenting_weight: Weight = Field(default=1.0, description="of the labels' cross-entropy")
     tying_weight: Weight = Field(default=0.2, description="of the two decoders' likeness")
 
@@ -61,6 +63,7 @@ def generator_loss(duel: Duel, params: Groups, buffers: Tree, batch: Batch) -> t
         fake, logits = duel.run(params, "out_of", images, own)
         terms["adversarial"].append(least_squares(duel.scores(params, 1 - own, fake), 1))
         terms["cycle"].append(pixel_l1(duel.run(params, "out_of", fake, 1 - own)[0], images))
+        terms["tone"].append(tone_distance(fake, images))
         if duel.options.identity_weight:
             terms["identity"].append(
                 pixel_l1(duel.run(params, "out_of", images, 1 - own)[0], images)
@@ -131,6 +134,7 @@ TRAINABLE = translation(
             blocks=3,
             upsampling="nearest",
             critic_width=16,
+            tone_weight=0.7,
         ),
         "tiny": AugGanOptions.of(shared.TINY, history=4),
     },

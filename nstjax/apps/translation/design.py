@@ -14,6 +14,7 @@ from nstjax.options import Weight
 from nstjax.train.options import TrainOptions
 
 REVERSE: Any = Field(default=False, description="the model translates from --style to --content")
+TONE: Any = Field(default=0.0, description="of keeping the content's light and shade")
 COMPACT: dict[str, Any] = {
     "steps": 3000,
     "batch": 2,

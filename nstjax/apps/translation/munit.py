@@ -11,6 +11,7 @@ from nstjax.apps.translation.course import translation
 from nstjax.apps.translation.duel import Duel, domains, l1, pixel_l1, weighted
 from nstjax.apps.translation.networks.critic import PatchCritic, least_squares
 from nstjax.apps.translation.networks.munit import MunitNet
+from nstjax.losses import tone_distance
 from nstjax.methods.feedforward.options import width_field
 from nstjax.options import Weight
 from nstjax.train.plan import Batch, Groups, Terms, Tree
@@ -34,6 +35,7 @@ class MunitOptions(shared.AdversarialOptions, MunitDesign):
     content_weight: Weight = Field(default=1.0, description="of finding the content again")
     code_weight: Weight = Field(default=1.0, description="of finding the drawn style again")
     cycle_weight: Weight = Field(default=10.0, description="of translating back")
+    tone_weight: Weight = shared.TONE
 
     def critic(self) -> PatchCritic:
         depth = min(4, self.size.bit_length() - self.critic_scales)
@@ -54,6 +56,7 @@ def generator_loss(duel: Duel, params: Groups, buffers: Tree, batch: Batch) -> t
         for name, source in (("restoring", content), ("cycle", content_again)):
             terms[name].append(pixel_l1(duel.run(params, "joined", source, style, own), images))
         terms["content"].append(l1(content_again, content))
+        terms["tone"].append(tone_distance(fake, images))
         terms["code"].append(l1(drawn_again, drawn))
         terms["adversarial"].append(least_squares(duel.scores(params, 1 - own, fake), 1))
     return weighted(batch, **terms), buffers
@@ -83,7 +86,13 @@ TRAINABLE = translation(
             save_every=10_000,
         ),
         "compact": MunitOptions.of(
-            shared.COMPACT, smallest_crop=0.5, width=12, blocks=2, critic_width=12, critic_scales=2
+            shared.COMPACT,
+            smallest_crop=0.5,
+            width=12,
+            blocks=2,
+            critic_width=12,
+            critic_scales=2,
+            tone_weight=1.5,
         ),
         "tiny": MunitOptions.of(shared.TINY, critic_scales=1),
     },
