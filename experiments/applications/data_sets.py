@@ -1,12 +1,14 @@
-"""Lays three public sets out as folders for `nstjax train`, each with a held-out part.
+"""Lays four public sets out as folders for `nstjax train`, each with a held-out part.
 
-    python -m experiments.applications.data_sets clip-art|camvid|webcams SOURCE OUT
+    python -m experiments.applications.data_sets clip|camvid|webcams|yosemite SOURCE SETS
 
-clip-art: the folder png/ of Debian's openclipart-png (CC0). camvid: the CamVid/ of the SegNet
+clip: the folder png/ of Debian's openclipart-png (CC0). camvid: the CamVid/ of the SegNet
 tutorial, with 11 classes. webcams: day_night_images/, which Udacity drew from AMOS.
+yosemite: summer/ and winter/ of CycleGAN's. SETS/days gets the days of both camvid and webcams.
 """
 
 import argparse
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -61,11 +63,20 @@ def webcams(source: Path, out: Path) -> None:
         saved(reduced(path), out / part / path.parent.name / path.name)
 
 
+def yosemite(source: Path, out: Path) -> None:
+    for path in source.glob("*/*.jpg"):
+        folder = out / ("test" if path.stem.endswith("0") else "train") / path.parent.name
+        folder.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(path, folder / path.name)
+
+
 if __name__ == "__main__":
-    sets = {"clip-art": clip_art, "camvid": camvid, "webcams": webcams}
+    sets = {"clip": clip_art, "camvid": camvid, "webcams": webcams, "yosemite": yosemite}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("name", choices=sets)
     parser.add_argument("source", type=Path)
-    parser.add_argument("out", type=Path)
+    parser.add_argument("sets", type=Path)
     arguments = parser.parse_args()
-    sets[arguments.name](arguments.source, arguments.out)
+    sets[arguments.name](arguments.source, out := arguments.sets / arguments.name)
+    if (out / "train/day").exists():
+        shutil.copytree(out / "train/day", arguments.sets / "days" / out.name, dirs_exist_ok=True)

@@ -22,8 +22,10 @@ METHODS = (
         "doodle",
         summary="turns a map in flat colours into a painting",
         presets={
-            "default": options.DoodleOptions(content_weight=0),
-            "paper": options.DoodleOptions.of(_PATCHES, content_weight=0),
+            "default": options.DoodleOptions(content_weight=0, steps=15),
+            "paper": options.DoodleOptions.of(
+                _PATCHES, content_weight=0, start="noise", coarsest=128
+            ),
         },
         verified="test: each region takes its own label's paint",
     ),

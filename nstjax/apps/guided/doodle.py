@@ -1,43 +1,38 @@
 """A doodle becomes a painting: semantic transfer whose content is only the map."""
 
-import cv2
 import numpy as np
 
 from nstjax.apps.guided.semantic import SemanticPainter
 from nstjax.apps.labels import labelled
+from nstjax.apps.patchwork.synthesis import Analogy, synthesize
+from nstjax.methods import controls
 from nstjax.methods.base import Inputs
-from nstjax.picture import Picture, Size
+from nstjax.picture import Picture, Size, resize_plane
 
-_WAVER, _SOFTNESS = 0.015, 0.005  # Shares of the longer side.
+_LABEL_WEIGHT, _LEVELS, _COHERENCE, _VARIETY = 0.5, 6, 1.0, 0.05
 
 
 class DoodlePainter(SemanticPainter):
     def prepare(self, inputs: Inputs) -> Inputs:
-        """Outlines waver, as a brush's would. A map's transparency is one more label."""
+        """A map's transparency is one more label."""
         doodle = inputs.content
         inputs = labelled(inputs, doodle, self.options.style_labels)
-        size = inputs.masks[0].size
-        shifts = _WAVER * max(size) * (2 * self._clouds(size, max(size) / 20) - 1)
-        rows, columns = np.indices(size, np.float32) + np.moveaxis(shifts, 2, 0)[:2]
-
-        def wavering(mask: Picture) -> Picture:
-            moved = cv2.remap(
-                mask.pixels, columns, rows, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE
-            )
-            return Picture(cv2.GaussianBlur(moved, (0, 0), _SOFTNESS * max(size)), mask.name)
-
-        content = Picture(doodle.pixels[..., :3], doodle.name)
-        return inputs._replace(content=content, masks=tuple(map(wavering, inputs.masks)))
+        return inputs._replace(content=Picture(doodle.pixels[..., :3], doodle.name))
 
     def start(self, inputs: Inputs, size: Size) -> np.ndarray:
-        """Clouds of noise take the map's place, so that each region draws on all of its style."""
-        clouds = Picture(self._clouds(size, 24), "noise")
-        return super().start(inputs._replace(content=clouds), size)
-
-    def _clouds(self, size: Size, grain: float) -> np.ndarray:
-        cells = (2 + int(side / grain) for side in size)
-        coarse = np.random.default_rng(self.options.seed).random((*cells, 3), np.float32)
-        return cv2.resize(coarse, size[::-1], interpolation=cv2.INTER_CUBIC).clip(0, 1)
+        """An image analogy of the two maps, which brings the painting's own outlines too."""
+        options, first = self.options, inputs.styles[0]
+        if options.start != "analogy":
+            return super().start(inputs, size)
+        style_size = controls.style_size(first, size, options.style_scale)
+        style = Picture(first.pixels[..., :3], first.name).canvas(style_size).rgb
+        theirs = np.dstack([resize_plane(x.pixels[..., 3], style_size) for x in inputs.styles])
+        own = np.dstack([mask.mask(size) for mask in inputs.masks])
+        analogy = Analogy(_LABEL_WEIGHT * theirs, style, theirs.sum(2) < 0.5, _LABEL_WEIGHT * own)
+        variety = _VARIETY * float(style.var((0, 1)).sum())
+        return synthesize(
+            analogy, _LEVELS, np.random.default_rng(options.seed), _COHERENCE, variety
+        )
 
 
 PAINTER = DoodlePainter

@@ -19,7 +19,9 @@ class SemanticOptions(Labelled, GatysOptions):
 
 
 class DoodleOptions(StyleLabelled, GatysOptions):
-    pass
+    start: Literal["analogy", "recolored", "noise"] = Field(  # type: ignore[assignment]
+        default="analogy", description="the first image: patches of the style, or its colours"
+    )
 
 
 class PortraitOptions(GatysOptions):

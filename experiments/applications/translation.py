@@ -1,0 +1,44 @@
+"""WORK holds the runs of translation_runs.py, and Openclipart's png/ as openclipart/."""
+
+from pathlib import Path
+
+import numpy as np
+
+from experiments.applications.case import Case, shared_picture
+from experiments.applications.data_sets import on_white
+
+CELL, COLUMNS = (400, 300), 4
+
+
+def cases(data: Path, work: Path) -> list[Case]:
+    def translated(
+        method: str, photo: str, label: str, *styles: np.ndarray, **options: object
+    ) -> Case:
+        content, options = (
+            shared_picture(data, f"content/{photo}", (1024, 768)),
+            options | {"weights": work / method},
+        )
+        return Case(method, content, styles, options, f"{method}: {label}", [content, *styles])
+
+    def colored(*names: str) -> Case:
+        drawing, reference = (
+            np.asarray(on_white(next((work / "openclipart").rglob(f"{name}*.png")), 768))
+            for name in names
+        )
+        options = {"weights": work / "line-art", "extract": True}
+        return Case(
+            "line-art", drawing, [reference], options, "line-art --extract", [drawing, reference]
+        )
+
+    return [
+        translated("munit", "landscape", "to winter", seed=0),
+        translated("munit", "landscape", "another seed", seed=1),
+        translated("munit", "golden_gate", "to summer", reverse=True),
+        translated(
+            "munit", "eiffel_tower", "by example", shared_picture(data, "content/golden_gate")
+        ),
+        translated("auggan", "eiffel_tower", "to night"),
+        translated("auggan", "city", "to night"),
+        colored("tigre04", "pumpkin2_yemu"),
+        colored("spaventapasseri", "grape_01"),
+    ]
