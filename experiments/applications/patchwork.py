@@ -8,7 +8,7 @@ from PIL import Image, ImageDraw
 from experiments.applications import glyphs
 from experiments.applications.case import Case, shared_picture
 
-CELL, COLUMNS = (400, 300), 3
+CELL, COLUMNS = (360, 270), 3
 USUAL = (1024, 768)
 SKY, SEA, ROCKS, TREES = (200, 230, 255), (20, 60, 200), (220, 110, 30), (20, 130, 40)
 

@@ -155,16 +155,15 @@ def _padded(image: np.ndarray) -> np.ndarray:
 
 class DeepAnalogyPainter(StillPainter):
     styles = ("a picture of a similar subject",)
-    bytes_per_pixel = 2000
+    bytes_per_pixel = 2400
 
     def size_for(self, content: Size) -> Size:
         return scaled(content, min(1, _USUAL_SIDE / max(content)))
 
     def check(self, inputs: Inputs, size: Size) -> None:
         super().check(inputs, size)
-        exemplar.check_room(
-            size, self._style_size(inputs, size), self.bytes_per_pixel, self.options
-        )
+        whole, style = (fitting(x, 16) for x in (size, self._style_size(inputs, size)))
+        exemplar.check_room(whole, style, self.bytes_per_pixel, self.options)
 
     def render(self, inputs: Inputs, size: Size) -> np.ndarray:
         options, rng = self.options, np.random.default_rng(self.options.seed)

@@ -158,7 +158,7 @@ def quilt(blocks: _Blocks, goal: np.ndarray, pulls: np.ndarray, tolerance: float
 
 
 class QuiltingPainter(StillPainter):
-    bytes_per_pixel = 160
+    bytes_per_pixel = 200
 
     def check(self, inputs: Inputs, size: Size) -> None:
         if len(inputs.styles) > 1:

@@ -33,6 +33,7 @@ def synthesize(
     rng: np.random.Generator,
     coherence: float,
     variety: float,
+    avoid_edges: bool = True,
 ) -> np.ndarray:
     """From coarse to fine. `variety` is the cost of an even share of use."""
     pyramid = [analogy._replace(hidden=analogy.hidden.astype(np.float32))]
@@ -42,7 +43,7 @@ def synthesize(
         pyramid.append(pyramid[-1].halved())
     field = None
     for level, (source, exemplar, hidden, target) in reversed(list(enumerate(pyramid))):
-        barred = _barred(hidden)
+        barred = _barred(hidden, avoid_edges)
         if field is None:
             field = _scattered(hidden, target.shape, rng)
             field = patchmatch.improve(field, target, source, _PATCHES, rng, 2, penalty=barred)
@@ -78,9 +79,9 @@ def _halved(image: np.ndarray) -> np.ndarray:
     )
 
 
-def _barred(hidden: np.ndarray) -> np.ndarray:
-    """Patches that cross the edge are avoided too: enlarged, they would smear into stripes."""
-    costs = np.full_like(hidden, _EDGE_COST)
+def _barred(hidden: np.ndarray, avoid_edges: bool) -> np.ndarray:
+    """The cost of hidden patches, and of those across the edge, which smear into stripes."""
+    costs = np.full_like(hidden, _EDGE_COST * avoid_edges)
     inside = slice(_PATCHES.side // 2, -(_PATCHES.side // 2))
     costs[inside, inside] = 0
     return costs + _HIDDEN_COST * cv2.blur(hidden, (_PATCHES.side,) * 2)

@@ -83,7 +83,7 @@ def _flattened(picture: Picture) -> Picture:
 
 class TextEffectsPainter(StillPainter):
     styles = ("the decorated glyph",)
-    bytes_per_pixel = 400
+    bytes_per_pixel = 250
 
     def __init__(self, options: TextEffectsOptions) -> None:
         super().__init__(options)
@@ -120,6 +120,7 @@ class TextEffectsPainter(StillPainter):
             np.random.default_rng(options.seed),
             coherence=1.0,
             variety=0.015 * options.variety,
+            avoid_edges=False,  # At coarse levels, the only plain ground is there.
         )
 
 
