@@ -82,7 +82,7 @@ def cases(data: Path, work: Path) -> list[Case]:
         pair("analogies", photo("raccoon"), gogh),
         pair("analogies", photo("eiffel_tower"), gogh, style_scale=1.3),
         by_numbers(signac),
-        lettering(glyphs.plain("Fire", glyphs.SERIF, USUAL, 400, 0.04), flames),
+        lettering(glyphs.plain("Fire", glyphs.SERIF, USUAL, 370, 0.04), flames),
         lettering(255 - glyphs.plain("火焰", glyphs.CHINESE, USUAL, 440, 0.04), flames),
         lettering(255 - glyphs.plain("春", glyphs.CHINESE, USUAL, 640), meadow),
         pair(
