@@ -18,7 +18,11 @@ MAP, SWAPPED = two_labels((48, 56)), two_labels((48, 56), LAND, SKY)
 def test_each_region_takes_its_own_labels_paint(method, quick, tmp_path):
     labels = saved(tmp_path / "labels.png", SWAPPED)
     content = labels if method == "doodle" else saved(tmp_path / "photo.png", picture(0))
-    options = quick | {"method": method, "style_labels": saved(tmp_path / "map.png", MAP)}
+    options = quick | {
+        "method": method,
+        "tv_weight": 0,
+        "style_labels": saved(tmp_path / "map.png", MAP),
+    }
     options |= {"start": "analogy"} if method == "doodle" else {"labels": labels}
     style = saved(tmp_path / "style.png", STYLE)
     result = replayed(tmp_path / "out.png", content, style, *flags(options))

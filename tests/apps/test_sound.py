@@ -71,7 +71,11 @@ def test_the_styles_tone_takes_the_contents_rhythm_and_replays(tmp_path):
 @pytest.mark.slow
 def test_a_texture_has_any_length_and_the_optimiser_alone_finds_the_tone():
     texture = nstjax.stylize(
-        TONE[:3000], preset="texture", seconds=3, start="noise", **QUICK | {"steps": 60}
+        TONE[:3000],
+        preset="texture",
+        seconds=3,
+        start="noise",
+        **QUICK | {"steps": 30, "filters": 1024},
     )
     assert len(texture) == 3 * RATE
     assert share_near_440(texture) > 0.3

@@ -34,7 +34,7 @@ METHODS = (
         summary="paints a face as a painted portrait is, without deforming it",
         presets={
             "default": options.PortraitOptions(
-                start="recolored", style_trim=0, content_layers=("relu3_1", "relu4_1"), steps=40
+                style_trim=0, content_layers=("relu3_1", "relu4_1"), content_weight=0.2
             )
         },
         verified="test: a known scale and shift are found, and edges stay in place",

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
@@ -18,7 +18,13 @@ from nstjax.methods.gatys.painter import GatysPainter
 from nstjax.picture import Picture, Size, scaled, to_bytes, to_float
 
 _GLANCE = 64, 64
-_STEP = 0.3  # The length of the move at strength 1, as a share of that of the photo's features.
+
+
+class Mean(NamedTuple):
+    """`noise` is the variance from place to place that the choice of pictures alone would give."""
+
+    features: np.ndarray
+    noise: float
 
 
 class AttributePainter(GatysPainter):
@@ -59,32 +65,44 @@ class AttributePainter(GatysPainter):
             yield draft._replace(image=functools.partial(enlarged, draft))
 
     def objective(self, inputs: Inputs, size: Size) -> GatysObjective:
-        options, rgb = self.options, inputs.content.canvas(size).rgb
-        own = self.features(rgb, options.layers)
-        without, with_it = (self._mean_near(inputs.content, one, size) for one in inputs.styles)
+        options, content = self.options, inputs.content
+        without, with_it = (self._near(content, pictures, size) for pictures in inputs.styles)
         goals = {}
-        for layer, features in own.items():
-            power, move = np.square(features).mean() + 1e-12, with_it[layer] - without[layer]
-            move *= (
-                _STEP * options.strength * np.sqrt(power / (np.square(move).mean() + 1e-6 * power))
-            )
-            goals[layer] = Goal(features + move, 1 / power)
+        for layer, own in self.features(content.canvas(size).rgb, options.layers).items():
+            power, move = np.square(own).mean() + 1e-12, _difference(without[layer], with_it[layer])
+            length = np.sqrt(np.square(move).mean() / power + 1e-6)
+            goals[layer] = Goal(own + move * (options.strength / length), 1 / power)
         return GatysObjective(self.encoder(), goals, [{}], [None], options.tv_weight, "gram")
 
-    def _mean_near(self, content: Picture, pictures: list[Picture], size: Size) -> Any:
-        """The mean features of those that are most like the content."""
-        layers, count = self.options.layers, self.options.neighbors
+    def _near(self, content: Picture, pictures: list[Picture], size: Size) -> dict[str, Mean]:
+        """Each layer's mean over those pictures that are most like the content."""
+        layers, count = self.options.layers, min(self.options.neighbors, len(pictures))
         if len(pictures) > count:
             own, *theirs = (self._glance(picture) for picture in (content, *pictures))
             pictures = [pictures[n] for n in np.argsort(-np.dot(theirs, own))[:count]]
-        features = (self.features(_fitted(picture, size), layers) for picture in pictures)
-        total = functools.reduce(functools.partial(jax.tree.map, np.add), features)
-        return {layer: x / len(pictures) for layer, x in total.items()}
+        means: dict[str, Any] = dict.fromkeys(layers, 0)
+        powers = dict.fromkeys(layers, 0.0)
+        for picture in pictures:
+            for layer, x in jax.device_get(self.features(_fitted(picture, size), layers)).items():
+                means[layer] += x / count
+                powers[layer] += x.var((0, 1)).mean() / count
+        return {
+            layer: Mean(x, (powers[layer] - x.var((0, 1)).mean()) / max(count - 1, 1))
+            for layer, x in means.items()
+        }
 
     def _glance(self, picture: Picture) -> np.ndarray:
         layers = self.options.layers[-1:]
         vector = np.ravel(self.features(_fitted(picture, _GLANCE), layers)[layers[0]])
         return vector / (np.linalg.norm(vector) + 1e-12)
+
+
+def _difference(without: Mean, with_it: Mean) -> np.ndarray:
+    """It depends on the place only as far as chance does not explain that."""
+    move = with_it.features - without.features
+    everywhere = move.mean((0, 1))
+    trust = 1 - (without.noise + with_it.noise) / (move.var((0, 1)).mean() + 1e-20)
+    return everywhere + max(trust, 0) * (move - everywhere)
 
 
 def _fitted(picture: Picture, size: Size) -> np.ndarray:

@@ -48,7 +48,7 @@ class AttributeOptions(Controls):
         default=100, ge=1, le=1000, description="of each folder's pictures, the most like CONTENT"
     )
     view_size: int = Field(
-        default=256, ge=48, le=2048, description="longer side at which the change is made"
+        default=200, ge=48, le=2048, description="longer side at which the change is made"
     )
     layers: tuple[str, ...] = Field(
         default=("relu3_1", "relu4_1", "relu5_1"), min_length=1, description="of VGG, to move in"

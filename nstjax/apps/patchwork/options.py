@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from nstjax.methods.base import Controls
+from nstjax.methods.gatys.options import ENCODER
 from nstjax.options import PictureOption
 
 
@@ -60,6 +61,4 @@ class DeepAnalogyOptions(Controls):
         default=0.2, ge=0, le=10, description="how much light is matched to light, and dark to dark"
     )
     photo: bool = Field(default=False, description="take only colour and light from the match")
-    encoder: Literal["vgg16", "vgg19"] | Path = Field(
-        default="vgg16", union_mode="left_to_right", description="vgg16, vgg19 or a file of weights"
-    )
+    encoder: Literal["vgg16", "vgg19"] | Path = ENCODER

@@ -11,18 +11,18 @@ from jax import Array
 from nstjax.ops.color import luminance
 from nstjax.ops.guided import local_affine, mapped
 
-NODES, LEVELS = 9, 8
+_NODES, _LEVELS = 9, 8
 
 
 def fit_grid(
-    rgb: Array, wanted: Array, weights: Array, usual: Array, ridge: float, reach: float = 1.0
+    rgb: Array, wanted: Array, weights: Array, usual: Array, ridge: float, nodes: int = _NODES
 ) -> Array:
     """The grid that turns one small picture most nearly into another.
 
-    Where the picture says little, its slopes are the `usual` 3x3. `reach` scales a node's window.
+    Where the picture says little, its slopes are the `usual` 3x3.
     """
-    down, across = (_window(centres(side), NODES, reach) for side in rgb.shape[:2])
-    levels = _window(luminance(rgb)[..., 0], LEVELS, reach) * (weights[..., None] + 1e-6)
+    down, across = (_window(centres(side), nodes) for side in rgb.shape[:2])
+    levels = _window(luminance(rgb)[..., 0], _LEVELS) * (weights[..., None] + 1e-6)
 
     def total(x: Array) -> Array:
         spread = levels[..., None] * x[:, :, None]
@@ -62,6 +62,6 @@ def _between(shares: Array, count: int) -> tuple[Array, Array]:
     return before, places - before
 
 
-def _window(shares: Array | np.ndarray, count: int, reach: float) -> Array:
+def _window(shares: Array | np.ndarray, count: int) -> Array:
     """With long tails, so that an empty node follows the nearest pixels."""
-    return (1 + jnp.square((shares[..., None] * (count - 1) - jnp.arange(count)) / reach)) ** -3.0
+    return (1 + jnp.square(shares[..., None] * (count - 1) - jnp.arange(count))) ** -3.0

@@ -12,6 +12,8 @@ from nstjax.methods.base import Draft, Inputs, Painter
 from nstjax.ops.color import luminance
 from nstjax.picture import Picture, Size, to_float
 
+_GAP, _PAPER = 0.002, 0.8
+
 
 class ColoringPainter(TranslationPainter):
     film = Painter.film
@@ -46,4 +48,20 @@ class ColoringPainter(TranslationPainter):
     def enlarged(self, painted: np.ndarray, content: Picture, size: Size) -> np.ndarray:
         # Closed, so that the network's own, blurred lines do not show around the sharp ones.
         colors = cv2.morphologyEx(painted, cv2.MORPH_CLOSE, np.ones((2, 2), np.uint8))
-        return Picture(colors, "result").canvas(size).rgb * content.pixels
+        colors = Picture(colors, "result").canvas(size).rgb
+        colors += self._options.flatten * (_usual_by_area(colors, content.pixels[..., 0]) - colors)
+        return colors * content.pixels
+
+
+def _usual_by_area(colors: np.ndarray, lines: np.ndarray) -> np.ndarray:
+    """Thickened lines close small gaps. What they cover joins the nearest area."""
+    side = 1 + 2 * round(_GAP * max(lines.shape))
+    ink = cv2.dilate(np.uint8(lines < _PAPER), np.ones((side, side), np.uint8))
+    _, areas = cv2.distanceTransformWithLabels(ink, cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_CCOMP)
+    labels, planes = areas.ravel(), colors.reshape(-1, 3).T
+    weights = np.ones(len(labels), np.float32)
+    for _ in range(3):  # Towards the median, so that paint which spills tints no background.
+        total = np.bincount(labels, weights) + 1e-9
+        usual = np.float32([np.bincount(labels, weights * x) / total for x in planes])[:, labels]
+        weights = 1 / (np.square(planes - usual).sum(0) + 0.01)
+    return usual.T.reshape(colors.shape)

@@ -1,15 +1,22 @@
-"""Runs a network that translates at the size that it learnt, and restores the finer detail."""
+"""Runs a network that translates at the size that it learnt, and enlarges the result."""
 
 from typing import Any
 
+import jax
+import jax.numpy as jnp
 import numpy as np
 
 from nstjax.apps.edges import with_detail
+from nstjax.apps.photo.grid import fit_grid
+from nstjax.apps.photo.model import graded, thumbnail
+from nstjax.apps.photo.network import THUMBNAIL
 from nstjax.errors import InputError
 from nstjax.files.reading import Source
 from nstjax.methods import controls
 from nstjax.methods.base import Inputs
 from nstjax.methods.feedforward.painter import NetworkPainter
+from nstjax.ops.statistics import moments
+from nstjax.ops.whitening import matrix_power, transport, with_ridge
 from nstjax.picture import Picture, Size, scaled
 
 
@@ -27,8 +34,22 @@ class TranslationPainter(NetworkPainter):
         return scaled(size, min(1, side / min(size)))
 
     def enlarged(self, painted: np.ndarray, content: Picture, size: Size) -> np.ndarray:
-        return with_detail(painted, self.network_input(content, size), content, size)
+        small = self.network_input(content, size)
+        if painted.shape[:2] == size or not self._options.grade:
+            return with_detail(painted, small, content, size)
+        result = np.empty((*size, 3), np.float32)
+        pair = (thumbnail(x, (THUMBNAIL, THUMBNAIL)) for x in (small, painted))
+        for box, part in graded(_grid_between(*pair), content.light_canvas(size).rgb):
+            result[box] = part
+        return result
 
     def _restored(self, painted: np.ndarray, content: Picture, size: Size) -> np.ndarray:
         painted = self.enlarged(painted, content, size)
         return controls.at_strength(painted, content, self._options.strength)
+
+
+@jax.jit
+def _grid_between(rgb: jax.Array, painted: jax.Array) -> jax.Array:
+    own, wanted = (with_ridge(moments(x).covariance, 0, 1e-3) for x in (rgb, painted))
+    usual = transport(own, matrix_power(wanted, 0.5))
+    return fit_grid(rgb, painted, jnp.ones(rgb.shape[:2]), usual, ridge=5e-3, nodes=12)
