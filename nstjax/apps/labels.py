@@ -56,7 +56,8 @@ def _labels_of(picture: Picture) -> tuple[np.ndarray, np.ndarray]:
     if len(colors) <= _MOST_LABELS:
         return colors, places
     is_flat = cv2.morphologyEx(rgba, cv2.MORPH_GRADIENT, np.ones((3, 3))).max(2) <= _SAME // 4
-    counts, found = np.bincount(places[is_flat], minlength=len(colors)), []
+    counts = np.bincount(places[is_flat], minlength=len(colors))
+    found: list[np.ndarray] = []
     while counts.sum() > _LEAST_SHARE * places.size and len(found) <= _MOST_LABELS:
         is_near = _distances(colors, colors[[best := counts.argmax()]])[:, 0] <= _SAME
         found += [colors[best]] if counts[is_near].sum() > _LEAST_SHARE * places.size else []

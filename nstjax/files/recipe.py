@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -52,7 +52,7 @@ class Recipe(pydantic.BaseModel, frozen=True):
     content: Fingerprint | None
     styles: list[Fingerprint | StyleFiles | str | int | None]
     masks: list[Fingerprint | None]
-    files: dict[str, Fingerprint | None]
+    files: Mapping[str, Fingerprint | None]
     stopped_after: pydantic.NonNegativeInt | None
     bit_depth: int
     made_with: dict[str, str]
@@ -68,7 +68,8 @@ def _description(path: Path) -> str:
 
         with opened(path) as file:
             # Ogg keeps its tags with the track.
-            tags = [item for part in (file, *file.streams.audio) for item in part.metadata.items()]
+            groups = file.metadata, *(track.metadata for track in file.streams.audio)
+            tags = (tag for group in groups for tag in group.items())
             return next((text for name, text in tags if name.lower() == "comment"), "")
     with open_image(path) as image:
         return image.getexif().get(ExifTags.Base.ImageDescription, "")

@@ -2,6 +2,7 @@
 
 import itertools
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
@@ -56,7 +57,7 @@ def write_sound(output: Output, samples: np.ndarray, rate: int, comment: str) ->
         with partial_beside(output.path) as temporary:
             with av.open(f"file:{temporary}", "w", kind) as container:
                 container.metadata["comment"] = comment
-                stream = container.add_stream(
+                stream: Any = container.add_stream(
                     codec, min(x for x in rates if x >= least), layout="mono"
                 )
                 stream.cctx.bit_rate = _BITS_PER_SECOND

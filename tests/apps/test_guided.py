@@ -10,6 +10,7 @@ from tests.apps.test_photo import LAND, SKY, two_labels
 from tests.support import EXAMPLES, assert_close, flags, picture
 
 STYLE = picture(1) // 4 + two_labels((48, 56), (0, 0, 150), (150, 0, 0))
+STYLE[:, np.arange(56) % 8 < 4, 1] += 80
 MAP, SWAPPED = two_labels((48, 56)), two_labels((48, 56), LAND, SKY)
 
 
@@ -20,7 +21,6 @@ def test_each_region_takes_its_own_labels_paint(method, quick, tmp_path):
     content = labels if method == "doodle" else saved(tmp_path / "photo.png", picture(0))
     options = quick | {
         "method": method,
-        "tv_weight": 0,
         "style_labels": saved(tmp_path / "map.png", MAP),
     }
     options |= {"start": "analogy"} if method == "doodle" else {"labels": labels}
@@ -28,7 +28,7 @@ def test_each_region_takes_its_own_labels_paint(method, quick, tmp_path):
     result = replayed(tmp_path / "out.png", content, style, *flags(options))
     assert redness(result[:20]) > 0.3
     assert redness(result[28:]) < -0.3
-    assert result[:20].std((0, 1)).min() > 0.01
+    assert result[:20, :, 1].std() > 0.5 * STYLE[24:, :, 1].std() / 255
 
 
 def test_eyes_are_laid_on_eyes():

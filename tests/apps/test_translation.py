@@ -122,8 +122,8 @@ def test_lines_lie_along_edges_of_any_colour():
 def test_line_art_takes_the_references_colours_and_keeps_the_lines(tmp_path):
     for number in range(4):
         saved(tmp_path / f"{number}.png", scene(number, (230, 230, 230), (220, 30, 30))[0])
-    run, options = tmp_path / "run", {"width": 4, "batch": 4, "steps": 250, "save_every": 250}
-    nstjax.train_model("line-art", run=run, content=tmp_path, preset="tiny", devices=1, **options)
+    run, options = tmp_path / "run", {"size": 32, "view_size": 32, "steps": 150, "critic_width": 2}
+    nstjax.train_model("line-art", run=run, content=tmp_path, devices=1, **options)
     red, _ = scene(7, (230, 230, 230), (220, 30, 30))
     drawing = np.zeros((128, 128, 4), np.uint8)  # Black lines on nothing.
     drawing[36:92, 30:98, 3] = 255

@@ -1,5 +1,6 @@
 """Lays one portrait over another, by their eyes or else by their VGG features."""
 
+import functools
 from collections.abc import Sequence
 
 import cv2
@@ -12,6 +13,7 @@ from nstjax.picture import Picture, Size, scaled
 
 LAYER, _CELL = "relu5_1", 16
 _SEARCH_SIDE, _FRAME = 192, 384
+_FAINTEST = 0.002
 _SCALES = 2 ** np.linspace(-0.5, 1.75, 10)
 
 
@@ -45,12 +47,13 @@ def by_features(encoder: Encoder, content: Picture, style: Picture) -> np.ndarra
 
 
 def warped(style: Picture, matrix: np.ndarray, size: Size) -> np.ndarray:
-    """The style's pixels under that map, and mirrored beyond its edges."""
+    """The style's RGBA under that map. Beyond its edges the colours go on, all but unseen."""
     scale = min(1, float(np.hypot(*matrix[0, :2])))
-    pixels = style.canvas(scaled(style.size, scale)).pixels
-    matrix = matrix / (scale, scale, 1)
-    flags = {"flags": cv2.INTER_CUBIC, "borderMode": cv2.BORDER_REFLECT}
-    return cv2.warpAffine(pixels, matrix, size[::-1], **flags).clip(0, 1)  # type: ignore[call-overload]
+    rgb, alpha = style.canvas(scaled(style.size, scale))
+    warp = functools.partial(cv2.warpAffine, M=matrix / (scale, scale, 1), dsize=size[::-1])
+    inside = warp(np.ones_like(rgb[..., 0]) if alpha is None else alpha)
+    colors = warp(rgb, flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+    return np.dstack([colors.clip(0, 1), inside.clip(_FAINTEST, 1)])
 
 
 def _features(encoder: Encoder, rgb: np.ndarray) -> np.ndarray:

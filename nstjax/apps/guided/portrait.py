@@ -6,8 +6,10 @@ They only scale the photo's features, so the face's own features stay where they
 import dataclasses
 
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 
+from nstjax.apps.edges import guided_filter
 from nstjax.apps.guided import alignment
 from nstjax.apps.guided.options import PortraitOptions
 from nstjax.errors import InputError
@@ -36,6 +38,15 @@ class PortraitPainter(GatysPainter):
         factor = min(1, _MOST_SIDE / max(content.size))
         laid = alignment.warped(style, factor * matrix, scaled(content.size, factor))
         return inputs._replace(styles=(Picture(laid, style.name),))
+
+    def start(self, inputs: Inputs, size: Size) -> np.ndarray:
+        """With the painting's colours place by place, which features alone are slow to move."""
+        if self._options.start == "content":
+            return super().start(inputs, size)
+        own, theirs = (picture.canvas(size).rgb for picture in (inputs.content, *inputs.styles))
+        change = guided_filter(own, theirs - own, max(size) // 16 + 1, 0.02)
+        relit = (own + min(self._options.strength, 1) * change).clip(0, 1)
+        return super().start(inputs._replace(content=Picture(relit, inputs.content.name)), size)
 
     def objective(self, inputs: Inputs, size: Size) -> GatysObjective:
         objective, options = super().objective(inputs, size), self._options

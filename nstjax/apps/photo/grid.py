@@ -3,6 +3,8 @@
 It is [rows, columns, levels of brightness, 4, 3]. Its nodes span the picture from edge to edge.
 """
 
+from typing import Any
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -34,7 +36,7 @@ def fit_grid(
     return grid.at[..., :3, :].add(usual)
 
 
-def apply_grid(grid: Array, rgb: Array, down: Array, across: Array) -> Array:
+def apply_grid(grid: Array, rgb: Array, down: Any, across: Any) -> Array:
     """To [height, width, 3], whose rows and columns lie at those shares of the whole picture."""
     nodes, _, levels = grid.shape[:3]
     hats = jnp.maximum(1 - jnp.abs(down[:, None] * (nodes - 1) - jnp.arange(nodes)), 0)

@@ -44,12 +44,12 @@ def graded(grid: Array, rgb: np.ndarray) -> Iterator[tuple[Box, np.ndarray]]:
         height, width = rgb[box].shape[:2]
         tile = np.zeros((*_TILE, 3), rgb.dtype)
         tile[:height, :width] = rgb[box]
-        done = _graded_tile(grid, tile, np.float32((top, left)), np.float32(rgb.shape[:2]))
+        done = _graded_tile(grid, tile, *np.array([(top, left), rgb.shape[:2]], np.float32))
         yield box, np.asarray(done)[:height, :width]
 
 
 def thumbnail(rgb: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-    """As the network makes it, but from only some 16 x 16 of the pixels behind each of its own."""
+    """As the network makes it, but from at most 16 x 16 of the pixels behind each of its own."""
     rows, columns = (max(1, n // (8 * side)) for n, side in zip(rgb.shape, size, strict=False))
     some = to_float(rgb[rows // 2 :: rows, columns // 2 :: columns])
     return np.dstack(

@@ -89,7 +89,7 @@ class _Describer(nn.Module):
         unit = jnp.sqrt(jnp.trace(own.variance, axis1=1, axis2=2) / 3 + 1e-3)[:, None, None, None]
         centred = (rgb - own.mean[:, None, None]) / unit
         light, (red, green, blue) = luminance(centred), jnp.split(centred, 3, -1)
-        steps = sum(jnp.abs(jnp.gradient(light, axis=axis)) for axis in (1, 2))  # type: ignore[arg-type]
+        steps = jnp.abs(jnp.array(jnp.gradient(light, axis=(1, 2)))).sum(0)
         height = jnp.broadcast_to(4 * centres(THUMBNAIL)[:, None, None] - 2, light.shape)
         colors = [light, red - blue, green - (red + blue) / 2]
         seen = jnp.concatenate([*colors, jnp.log(steps + 0.03) + 2, height], -1)

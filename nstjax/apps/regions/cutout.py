@@ -58,7 +58,7 @@ def _cut(content: Picture, marks: np.ndarray, seed: int) -> Picture:
         return load_picture(given, "mask")
     cv2.setRNGSeed(seed % 2**31)
     rgb, models = to_bytes(content.canvas(marks.shape).rgb), np.zeros((2, 1, 65))
-    cv2.grabCut(rgb, marks, (0, 0, 0, 0), *models, _ROUNDS, cv2.GC_INIT_WITH_MASK)
+    cv2.grabCut(rgb, marks, (0, 0, 0, 0), models[0], models[1], _ROUNDS, cv2.GC_INIT_WITH_MASK)
     if not (found := marks % 2 == 1).any():
         raise InputError(f"--box: nothing in it stands out from the rest of {content.name}")
     return snapped(load_picture(found, "mask"), content, _FEATHER)

@@ -26,9 +26,8 @@ class GarmentPainter(StillPainter):
 
     def render(self, inputs: Inputs, size: Size) -> np.ndarray:
         options, (rgb, alpha) = self.options, inputs.content.canvas(size)
-        cloth = (inputs.masks[0].mask(size) if inputs.masks else 1) * (
-            1 if alpha is None else alpha
-        )
+        cloth = inputs.masks[0].mask(size) if inputs.masks else np.ones(size, np.float32)
+        cloth = cloth if alpha is None else cloth * alpha
         if not np.any(cloth):
             return rgb
         side = math.sqrt(np.sum(cloth))

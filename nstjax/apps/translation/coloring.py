@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import cv2
+import jax
 import numpy as np
 
 from nstjax.apps.translation.networks.line_art import lines_of
@@ -33,7 +34,9 @@ class ColoringPainter(TranslationPainter):
 
     def paint(self, inputs: Inputs, size: Size, limit: int | None) -> Iterator[Draft]:
         rgb = inputs.content.canvas(size).rgb
-        grey = luminance(np.asarray(lines_of(rgb[None]))[0] if self._options.extract else rgb)
+        grey = luminance(
+            np.asarray(jax.jit(lines_of)(rgb[None]))[0] if self._options.extract else rgb
+        )
         lines = (grey / max(np.quantile(grey[::4, ::4], 0.9), 0.1)).clip(0, 1)  # Of grey paper.
         content = Picture(np.broadcast_to(lines, rgb.shape), inputs.content.name)
         return super().paint(inputs._replace(content=content), size, limit)
@@ -56,12 +59,12 @@ class ColoringPainter(TranslationPainter):
 def _usual_by_area(colors: np.ndarray, lines: np.ndarray) -> np.ndarray:
     """Thickened lines close small gaps. What they cover joins the nearest area."""
     side = 1 + 2 * round(_GAP * max(lines.shape))
-    ink = cv2.dilate(np.uint8(lines < _PAPER), np.ones((side, side), np.uint8))
+    ink = cv2.dilate((lines < _PAPER).astype(np.uint8), np.ones((side, side), np.uint8))
     _, areas = cv2.distanceTransformWithLabels(ink, cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_CCOMP)
     labels, planes = areas.ravel(), colors.reshape(-1, 3).T
     weights = np.ones(len(labels), np.float32)
     for _ in range(3):  # Towards the median, so that paint which spills tints no background.
         total = np.bincount(labels, weights) + 1e-9
-        usual = np.float32([np.bincount(labels, weights * x) / total for x in planes])[:, labels]
+        usual = np.array([np.bincount(labels, weights * x) / total for x in planes], "f")[:, labels]
         weights = 1 / (np.square(planes - usual).sum(0) + 0.01)
     return usual.T.reshape(colors.shape)

@@ -42,7 +42,7 @@ class _Guide(nn.Module):
     def __call__(self, x: Array) -> Array:
         for width in self.widths[:-1]:
             x = conv_relu(width // 2, "nearest")(x)
-        return ToImage(bounded=True, upsampling="nearest")(x)
+        return ToImage(upsampling="nearest")(x)
 
 
 class LineArtNet(Generator):
@@ -85,4 +85,5 @@ class LineArtNet(Generator):
         guides = (_Guide(tuple(widths[-2::-1]))(end) for end in (entry, x))
         for skip in reversed(skips):
             x = _Residual()(conv_relu(skip.shape[-1], "nearest")(x) + skip)
-        return ToImage(bounded=True)(x), *guides  # type: ignore[return-value]
+        # No sigmoid: on white paper, an L1 error saturates it within a few steps, for good.
+        return ToImage()(x), *guides  # type: ignore[return-value]
