@@ -31,14 +31,14 @@ def cases(data: Path, work: Path) -> list[Case]:
         )
 
     return [
-        translated("munit", "landscape", "to winter", seed=0),
-        translated("munit", "landscape", "another seed", seed=1),
-        translated("munit", "golden_gate", "to summer", reverse=True),
+        translated("munit", "eiffel_tower", "to winter", seed=3),
+        translated("munit", "eiffel_tower", "another seed", seed=5),
         translated(
             "munit", "eiffel_tower", "by example", shared_picture(data, "content/golden_gate")
         ),
+        translated("munit", "landscape", "to summer", reverse=True),
         translated("auggan", "eiffel_tower", "to night"),
-        translated("auggan", "city", "to night"),
+        translated("auggan", "landscape", "to night"),
         colored("tigre04", "pumpkin2_yemu"),
         colored("spaventapasseri", "grape_01"),
     ]

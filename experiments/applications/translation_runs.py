@@ -1,12 +1,13 @@
 """Trains `munit`, `auggan` and `line-art` briefly, and scores them on pictures that they never saw.
 
-    python -m experiments.applications.translation_runs SETS RUNS [METHOD ...] [--score-only]
+    python -m experiments.applications.translation_runs SETS RUNS [RUN ...] [--score-only]
 
 SETS is laid out by data_sets.py. Each run takes about a quarter of an hour on two cores, and the
 same command continues it. docs/translation.md has the results.
 """
 
 import argparse
+import functools
 import itertools
 from collections.abc import Callable
 from pathlib import Path
@@ -17,19 +18,21 @@ import numpy as np
 from PIL import Image, ImageOps
 
 import nstjax
-from nstjax.apps.translation.networks.line_art import lines_of
+from nstjax.apps.translation.networks.line_art import hint_of, lines_of
 
 SIDE, MOST = 128, 80
 
 
 def recipes(sets: Path) -> dict[str, dict[str, Any]]:
     labels = {"labels": sets / "camvid/train/labels", "classes": 11}
+    nights = sets / "webcams/train/night"
     return {
         "munit": {
             "content": sets / "yosemite/train/summer",
             "style": sets / "yosemite/train/winter",
         },
-        "auggan": {"content": sets / "days", "style": sets / "webcams/train/night", **labels},
+        "munit-night": {"content": sets / "webcams/train/day", "style": nights, "steps": 1000},
+        "auggan": {"content": sets / "days", "style": nights, **labels},
         "line-art": {"content": sets / "clip/train"},
     }
 
@@ -40,34 +43,42 @@ def pictures(folder: Path, method: Image.Resampling = Image.Resampling.LANCZOS) 
     return np.stack([ImageOps.fit(Image.open(path), (SIDE, SIDE), method) for path in chosen])
 
 
-def classifier(first: np.ndarray, second: np.ndarray) -> Callable[[Any], float]:
-    """A ridge regression on VGG's mean features. It gives the share taken for the second."""
-    vgg = nstjax.load_vgg().configured(tuned=False)
-    encode = jax.jit(lambda vgg, x: vgg(x[None], ["relu3_1"])["relu3_1"].mean((0, 1, 2)))
-
-    def features(images: Any) -> np.ndarray:
-        return np.array([[*np.asarray(encode(vgg, x)), 10] for x in images])
-
-    known = features([*first, *second])
-    signs = np.r_[-np.ones(len(first)), np.ones(len(second))]
-    weights = np.linalg.solve(known.T @ known + 30 * np.eye(known.shape[1]), known.T @ signs)
-    return lambda images: float((features(images) @ weights > 0).mean())
+def classifier(features: Callable, first: Any, second: Any) -> Callable[[Any], float]:
+    """A ridge regression. It gives the share of some pictures that it takes for the second kind."""
+    known = np.array([features(x) for x in (*first, *second)])
+    centre, signs = known.mean(0), np.r_[-np.ones(len(first)), np.ones(len(second))]
+    scatter = (known - centre).T @ (known - centre)
+    ridge = np.trace(scatter) / len(scatter) * np.eye(len(scatter))
+    weights = np.linalg.solve(scatter + ridge, (known - centre).T @ signs)
+    return lambda images: float(np.mean([(features(x) - centre) @ weights > 0 for x in images]))
 
 
 def domain_scores(model: Any, root: Path, names: tuple[str, str]) -> dict[str, float]:
     train, test = (
         [pictures(root / part / n) / np.float32(255) for n in names] for part in ("train", "test")
     )
-    share, scores = classifier(*train), {}
+    vgg, scores = nstjax.load_vgg().configured(tuned=False), {}
+    encode = jax.jit(lambda vgg, x: vgg(x[None], ["relu3_1"])["relu3_1"].mean((0, 1, 2)))
+    judges = {
+        "colours": classifier(jax.jit(lambda x: hint_of(x[None])[0]), *train),
+        "VGG": classifier(functools.partial(encode, vgg), *train),
+    }
     for own, images in enumerate(test):
         way = model.redesigned(reverse=bool(own))
         results = [way.run(x, None, seed, tuned=False) for seed, x in enumerate(images)]
-        scores[f"{names[own]} taken for {names[1]}"] = share(images)
-        scores["  and once translated" + " back" * own] = share(results)
+        for judge, share in judges.items():
+            scores[f"{names[own]} taken for {names[1]}, by {judge}"] = share(images)
+            scores[f"{names[own]}, translated, by {judge}"] = share(results)
     if model.has_codes:
         drawn = [model.run(test[0], None, seed, tuned=False) for seed in range(4)]
         gaps = [np.abs(a - b).mean() for a, b in itertools.combinations(drawn, 2)]
         scores["mean difference between seeds"] = float(np.mean(gaps))
+        codes = np.stack([model.encode_style(x) for x in test[1]])
+        guided = model.run(test[0], codes, tuned=False)
+        light = (np.mean(x, (1, 2, 3)) for x in (guided, test[1]))
+        scores["correlation of a result's brightness with its example's"] = np.corrcoef(*light)[
+            0, 1
+        ]
     return scores
 
 
@@ -93,29 +104,30 @@ def coloring_scores(model: Any, test: Path) -> dict[str, float]:
     return {name: np.abs(x - images).mean() for name, x in results.items()}
 
 
-def scores_of(model: Any, sets: Path) -> dict[str, float]:
-    if model.method == "munit":
+def scores_of(name: str, model: Any, sets: Path) -> dict[str, float]:
+    if name == "munit":
         return domain_scores(model, sets / "yosemite", ("summer", "winter"))
-    if model.method == "auggan":
-        labelled = label_scores(model, sets / "camvid/test")
+    if name != "line-art":
+        labelled = label_scores(model, sets / "camvid/test") if name == "auggan" else {}
         return domain_scores(model, sets / "webcams", ("day", "night")) | labelled
     return coloring_scores(model, sets / "clip/test")
 
 
-def main(sets: Path, runs: Path, methods: list[str], score_only: bool) -> None:
-    for method in methods or recipes(sets):
+def main(sets: Path, runs: Path, names: list[str], score_only: bool) -> None:
+    for name in names or recipes(sets):
         if not score_only:
-            nstjax.train_model(method, run=runs / method, progress=True, **recipes(sets)[method])
-        model = nstjax.load(runs / method)
-        print(f"{method}, {model.parameter_count:,} parameters, {model.card['steps']} steps")
-        for name, value in scores_of(model, sets).items():
-            print(f"  {name}: {value:.3f}")
+            method = name.removesuffix("-night")
+            nstjax.train_model(method, run=runs / name, progress=True, **recipes(sets)[name])
+        model = nstjax.load(runs / name)
+        print(f"{name}, {model.parameter_count:,} parameters, {model.card['steps']} steps")
+        for score, value in scores_of(name, model, sets).items():
+            print(f"  {score}: {value:.3f}")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     for name in ("sets", "runs"):
         parser.add_argument(name, type=Path)
-    parser.add_argument("methods", nargs="*")
+    parser.add_argument("names", nargs="*")
     parser.add_argument("--score-only", action="store_true")
     main(**vars(parser.parse_args()))

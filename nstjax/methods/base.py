@@ -163,7 +163,7 @@ class Method:
         if self.trainable:
             # A network's architecture comes with its weights.
             weights = changes.get("weights")
-            if not weights and preset not in (*self.presets, "compact"):
+            if not weights and self.bundled and preset not in (*self.presets, "compact"):
                 raise InputError(
                     f"--preset {preset}: of {self.name} only compact is bundled; "
                     "give --weights, or another --method"

@@ -40,7 +40,7 @@ TABLE = {
     "mccnet": ("mccnet", 1, {"roughness_weight": 1, "standard_content": True}),
     "photo": ("photo", 1, {}),
     "munit": ("munit", 1, {}),
-    "auggan": ("auggan", 1, {"identity_weight": 1}),
+    "auggan": ("auggan", 1, {"identity_weight": 1, "batch": 4, "width": 4}),
     "line-art": ("line-art", 0, {}),
 }
 TRAINABLE = [name for name, method in METHODS.items() if method.trainable]

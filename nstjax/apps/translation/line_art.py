@@ -1,6 +1,7 @@
 """Line-art colouring. Each picture is its own reference, and its extracted lines are the sketch."""
 
 import jax
+import jax.numpy as jnp
 from jax import Array
 from pydantic import Field
 
@@ -14,6 +15,8 @@ from nstjax.methods.feedforward.options import width_field
 from nstjax.ops.color import luminance
 from nstjax.options import Weight
 from nstjax.train.plan import Batch, Groups, Terms, Tree
+
+_PAPER = 0.96
 
 
 class LineArtDesign(shared.TranslationDesign):
@@ -57,6 +60,11 @@ def _colored(duel: Duel, params: Groups, batch: Batch) -> tuple[Array, Array, Ar
     return duel.run(params, "with_guides", sketches, hint_of(batch.images))
 
 
+def _error(made: Array, wanted: Array) -> Array:
+    """Where paper is wanted, whiter than white is no error: results are clipped."""
+    return l1(jnp.where(wanted > _PAPER, jnp.minimum(made, 1), made), wanted)
+
+
 def _aim(batch: Batch) -> Array:
     """The critic answers a real picture with its hint, and a fake one with zeros."""
     return HINT_SIZE**0.5 * hint_of(batch.images)[:, None, None]
@@ -65,20 +73,21 @@ def _aim(batch: Batch) -> Array:
 def generator_loss(duel: Duel, params: Groups, buffers: Tree, batch: Batch) -> tuple[Terms, Tree]:
     batch = _recolored(batch)
     colored, at_entry, at_exit = _colored(duel, params, batch)
+    seen = colored.clip(0, 1)
     terms = {
-        "pixel": [l1(colored, batch.images)],
-        "entry": [l1(at_entry, luminance(batch.images))],
-        "exit": [l1(at_exit, batch.images)],
-        "adversarial": [least_squares(duel.scores(params, 0, colored), _aim(batch))],
+        "pixel": [_error(colored, batch.images)],
+        "entry": [_error(at_entry, luminance(batch.images))],
+        "exit": [_error(at_exit, batch.images)],
+        "adversarial": [least_squares(duel.scores(params, 0, seen), _aim(batch))],
     }
     if duel.options.palette_weight:
-        terms["palette"] = [palette_distance(colored, batch.images)]
+        terms["palette"] = [palette_distance(seen, batch.images)]
     return weighted(batch, **terms), buffers
 
 
 def critic_loss(duel: Duel, params: Groups, buffers: Tree, batch: Batch) -> tuple[Terms, Tree]:
     batch = _recolored(batch)
-    fake = least_squares(duel.scores(params, 0, _colored(duel, params, batch)[0]), 0)
+    fake = least_squares(duel.scores(params, 0, _colored(duel, params, batch)[0].clip(0, 1)), 0)
     return {
         "critic": fake + least_squares(duel.scores(params, 0, batch.images), _aim(batch))
     }, buffers
