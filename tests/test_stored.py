@@ -30,6 +30,14 @@ def test_a_model_of_any_style_and_its_code_paint_as_they_did():
         assert_close(painted, np.load(folder / "painted.npy"), 1e-3)
 
 
+@pytest.mark.parametrize("method", ["photo", "munit", "auggan", "line-art"])
+def test_an_applications_model_paints_as_it_did(method):
+    model = nstjax.load(STORED / f"apps/{method}.safetensors")
+    code = model.encode_style(None if method == "auggan" else STORED / "wave.png")
+    painted = model(STORED / "photos/0.png", code)[::3, ::3]
+    assert_close(painted, np.load(STORED / "apps/expected.npz")[method], 1e-3)
+
+
 def test_a_run_of_format_1_continues_as_it_would_have(seeded_encoder, tmp_path):
     run = shutil.copytree(STORED / "run", tmp_path / "run")
     inputs = {"content": STORED / "photos", "style": [STORED / "wave.png", STORED / "night.png"]}

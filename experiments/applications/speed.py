@@ -29,6 +29,7 @@ from nstjax.options import flag
 GROUPS = "photo", "regions", "drawing", "patchwork", "translation", "guided"
 # These would take too long in full. Their steps are alike.
 FEW_STEPS = dict.fromkeys(("semantic", "doodle", "portrait"), ("--steps", "2", "--coarsest", "0"))
+FEW_STEPS["deep-analogy"] = ()  # It is here to be held to the full size.
 LONGEST_REPEATED = 25
 RATE = 22_050
 

@@ -40,7 +40,8 @@ TABLE = {
     "mccnet": ("mccnet", 1, {"roughness_weight": 1, "standard_content": True}),
     "photo": ("photo", 1, {}),
     "munit": ("munit", 1, {}),
-    "auggan": ("auggan", 1, {"identity_weight": 1, "batch": 4, "width": 4}),
+    # Its adversarial term rises as the critics learn, which would hide the cycle's fall.
+    "auggan": ("auggan", 1, {"identity_weight": 1, "batch": 4, "adversarial_weight": 0.1}),
     "line-art": ("line-art", 0, {}),
 }
 TRAINABLE = [name for name, method in METHODS.items() if method.trainable]

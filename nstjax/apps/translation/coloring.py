@@ -61,7 +61,7 @@ def _usual_by_area(colors: np.ndarray, lines: np.ndarray) -> np.ndarray:
     side = 1 + 2 * round(_GAP * max(lines.shape))
     ink = cv2.dilate((lines < _PAPER).astype(np.uint8), np.ones((side, side), np.uint8))
     _, areas = cv2.distanceTransformWithLabels(ink, cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_CCOMP)
-    labels, planes = areas.ravel(), colors.reshape(-1, 3).T
+    labels, planes = areas.ravel().astype(int), colors.reshape(-1, 3).T
     weights = np.ones(len(labels), np.float32)
     for _ in range(3):  # Towards the median, so that paint which spills tints no background.
         total = np.bincount(labels, weights) + 1e-9
