@@ -16,7 +16,7 @@ def cases(data: Path, work: Path) -> list[Case]:
     ) -> Case:
         content, options = (
             shared_picture(data, f"content/{photo}", (1024, 768)),
-            options | {"weights": work / method},
+            {"weights": work / method} | options,
         )
         return Case(method, content, styles, options, f"{method}: {label}", [content, *styles])
 
@@ -32,11 +32,11 @@ def cases(data: Path, work: Path) -> list[Case]:
 
     return [
         translated("munit", "eiffel_tower", "to winter", seed=3),
-        translated("munit", "eiffel_tower", "another seed", seed=5),
         translated(
             "munit", "eiffel_tower", "by example", shared_picture(data, "content/golden_gate")
         ),
-        translated("munit", "landscape", "to summer", reverse=True),
+        translated("munit", "landscape", "to night", seed=1, weights=work / "munit-night"),
+        translated("munit", "landscape", "another seed", seed=2, weights=work / "munit-night"),
         translated("auggan", "eiffel_tower", "to night"),
         translated("auggan", "landscape", "to night"),
         colored("tigre04", "pumpkin2_yemu"),
