@@ -40,5 +40,5 @@ def cases(data: Path, work: Path) -> list[Case]:
         translated("auggan", "eiffel_tower", "to night"),
         translated("auggan", "landscape", "to night"),
         colored("tigre04", "pumpkin2_yemu"),
-        colored("spaventapasseri", "grape_01"),
+        colored("pannocchia_di_gran_turc_01", "grape_01"),
     ]

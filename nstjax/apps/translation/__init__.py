@@ -14,7 +14,7 @@ METHODS = (
         "generative",
         "translates between two unpaired sets, in a drawn style or an example's",
         TranslationControls,
-        verified="one short run on real data; test: a seed or an example sets the style",
+        verified="two short runs on real data; test: a seed or an example sets the style",
     ),
     _row(
         "auggan",
