@@ -76,6 +76,8 @@ class Video(Encoder):
         else:
             # Without B-frames, the last frames of a variable rate keep their times in MP4.
             codec, options = "libx264", {"crf": crf, "preset": "veryfast", "bf": 0}
+            # Its vectorised rate control is not exact, and a replay must give the same frames.
+            options["x264-params"] = "cpu-independent=1"
         self._pads = [(0, side % 2) for side in size]
         even = size[0] + size[0] % 2, size[1] + size[1] % 2
         if even != size:
