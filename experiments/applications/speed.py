@@ -2,7 +2,7 @@
 
     python -m experiments.applications.speed DATA WORK [METHOD ...]
 
-DATA and WORK are those of pictures.py. It takes about 25 minutes on two cores, and prints the table
+DATA and WORK are those of pictures.py. It takes about 15 minutes on two cores, and prints the table
 of docs/speed.md.
 """
 
@@ -27,7 +27,7 @@ from experiments.applications.case import Case
 from nstjax.options import flag
 
 GROUPS = "photo", "regions", "drawing", "patchwork", "translation", "guided"
-# These would take too long in full. Their steps are alike.
+# These would take too long in full, so start at half their usual side too. Their steps are alike.
 FEW_STEPS = dict.fromkeys(("semantic", "doodle", "portrait"), ("--steps", "2", "--coarsest", "0"))
 FEW_STEPS["deep-analogy"] = ()  # It is here to be held to the full size.
 LONGEST_REPEATED = 25
@@ -44,7 +44,8 @@ def all_cases(data: Path, work: Path) -> Iterator[Case]:
         for case in cases:
             if case.method not in seen:
                 seen.add(case.method)
-                yield case
+                halved = case._replace(content=case.content[::2, ::2])
+                yield halved if FEW_STEPS.get(case.method) else case
     content, style = rng.uniform(-0.3, 0.3, (2, 5 * RATE)).astype(np.float32)
     yield Case("audio", content, [style])
 
