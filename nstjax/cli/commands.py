@@ -77,6 +77,11 @@ def import_model(**arguments: Any) -> None:
     nstjax.import_model(**arguments)
 
 
+def export(model: str, **arguments: Any) -> None:
+    with messages_on_stderr(quiet=False):
+        nstjax.export(model, **arguments)
+
+
 def card(model: str) -> None:
     print(read_header(find_model(model)).model_dump_json(indent=2))
 
