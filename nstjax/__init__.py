@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from nstjax.jobs.convert import import_model
     from nstjax.jobs.encode import encode
     from nstjax.jobs.evaluate import find_directions
+    from nstjax.jobs.export import export
     from nstjax.jobs.generate import generate
     from nstjax.jobs.models import init, load, save
     from nstjax.jobs.project import project
@@ -37,6 +38,7 @@ __all__ = [
     "compare",
     "encode",
     "evaluate",
+    "export",
     "find_directions",
     "frame_difference",
     "generate",
@@ -61,6 +63,7 @@ _HOMES = {
     "compare": "bench.compare",
     "encode": "jobs.encode",
     "evaluate": "bench.evaluate",
+    "export": "jobs.export",
     "find_directions": "jobs.evaluate",
     "frame_difference": "jobs.steadiness",
     "generate": "jobs.generate",

@@ -13,7 +13,7 @@ from nstjax.errors import InputError
 Size = tuple[int, int]
 """Height and width."""
 
-_SMALLEST_SIDE = 32
+SMALLEST_SIDE = 32
 _BAND_PIXELS = 1 << 18
 
 
@@ -108,7 +108,7 @@ def scaled(size: Size, factor: float) -> Size:
 
 def fitting(size: tuple[int, ...], multiple: int) -> Size:
     """The next size that a network can take, if its sides must divide by `multiple`."""
-    height, width = (math.ceil(max(side, _SMALLEST_SIDE) / multiple) * multiple for side in size)
+    height, width = ((max(n, SMALLEST_SIDE) + multiple - 1) // multiple * multiple for n in size)
     return height, width
 
 

@@ -12,6 +12,7 @@ from jax import Array
 
 from nstjax.modules import frame
 from nstjax.ops.conv import Padding, convolve, prepare_kernel
+from nstjax.ops.platforms import can_tune
 
 Variables = Mapping[str, Any]
 
@@ -59,7 +60,7 @@ class Conv(nn.Module):
     @nn.nowrap
     def _convolved(self, x: Array, kernel: Array, bias: Array | None, tuned: bool) -> Array:
         prepared: Array | None = self.get_variable("prepared", "kernel")
-        large = math.prod(x.shape[:-1]) * kernel.size > _FEW_PRODUCTS
+        large = can_tune(x) and math.prod(x.shape[:-1]) * kernel.size > _FEW_PRODUCTS
         margin = 1 if self.transposed else (self.side - 1) // 2
         # Reflecting a doubled map repeats the edge of the original.
         padding = "edge" if self.upsample and self.padding == "reflect" else self.padding

@@ -177,7 +177,7 @@ def _mend(x: Array, size: tuple[Array, Array], margin: int, padding: Padding) ->
 @jax.jit(static_argnums=2)
 def _spread(x: Array, weights: Array | None, covariance: bool) -> Spread:
     if weights is None:
-        count = jnp.full(len(x), float(x.shape[1] * x.shape[2]))
+        count = jnp.full(len(x), x.shape[1] * x.shape[2], jnp.float32)
         mean, variance = norm.mean_variance(x)
     else:
         count = weights.sum((1, 2))

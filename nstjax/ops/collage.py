@@ -14,7 +14,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
+from nstjax.ops import resample
 from nstjax.ops.patches import first_largest
+from nstjax.ops.platforms import by_platform
 from nstjax.ops.statistics import matmul
 
 CELL = 4
@@ -45,7 +47,7 @@ def node_thumbnails(means: Array, step: int) -> Array:
     """For each node of a batch of `cell_means`. The first row and column repeat outwards."""
     pattern = "b (h i y) (w j x) c -> b h w i j c"
     blocks = einops.reduce(means, pattern, "mean", i=2, j=2, y=step // 2, x=step // 2)
-    rows, columns = (np.maximum(np.arange(n)[:, None] - [1, 0], 0) for n in blocks.shape[1:3])
+    rows, columns = ((jnp.arange(n)[:, None] - np.array([1, 0])).clip(0) for n in blocks.shape[1:3])
     around = blocks[:, rows[:, None, :, None], columns[:, None]]
     return einops.rearrange(around, "b h w p q i j c -> b h w (p i q j c)")
 
@@ -82,12 +84,23 @@ def nearest(queries: Array, keys: Array, first_node: tuple[Array, Array]) -> Arr
     `first_node` is the first one's place in the whole picture.
     """
     rows, columns = queries.shape[:2]
-    extended = jnp.concatenate([keys, -0.5 * jnp.square(keys).sum(1, keepdims=True)], 1)
+    biased = jnp.concatenate([keys, -0.5 * jnp.square(keys).sum(1, keepdims=True)], 1)
     groups = 2 * ((first_node[0] + np.arange(2)[:, None]) % 2) + (first_node[1] + np.arange(2)) % 2
-    tables = einops.rearrange(extended, "(k g) n -> g n k", g=GROUPS)[groups.ravel()]
-    queries = jnp.pad(queries, ((0, rows % 2), (0, columns % 2), (0, 1)), constant_values=1)
+    tables = einops.rearrange(biased, "(k g) n -> g n k", g=GROUPS)[groups.ravel()]
+    even = resample.extended(queries[None], [(n + 1) // 2 * 2 for n in (rows, columns)])[0]
+    queries = jnp.pad(even, ((0, 0), (0, 0), (0, 1)), constant_values=1)
     queries = einops.rearrange(queries, "(h i) (w j) n -> (i j) (h w) n", i=2, j=2)
+    found = by_platform(queries, tables, cpu=_best_in_chunks, default=_best)
+    found = found * GROUPS + groups.reshape(-1, 1)
+    found = einops.rearrange(found, "(i j) (h w) -> 1 (h i) (w j) 1", i=2, h=(rows + 1) // 2)
+    return resample.extended(found, (rows, columns))[0, ..., 0]
 
+
+def _best(queries: Array, tables: Array) -> Array:
+    return matmul(queries, tables).argmax(-1)
+
+
+def _best_in_chunks(queries: Array, tables: Array) -> Array:
     count, at_once = queries.shape[1], _SCORES_AT_ONCE // tables.shape[2]
     chunks = -(-count // at_once)
     queries = jnp.pad(queries, ((0, 0), (0, -count % chunks), (0, 0)))
@@ -96,15 +109,12 @@ def nearest(queries: Array, keys: Array, first_node: tuple[Array, Array]) -> Arr
     def best(index: Array) -> Array:
         return first_largest(matmul(queries[index], tables[index // chunks]))
 
-    found = lax.map(best, jnp.arange(len(queries))).reshape(GROUPS, -1)[:, :count]
-    found = found * GROUPS + groups.reshape(-1, 1)
-    found = einops.rearrange(found, "(i j) (h w) -> (h i) (w j)", i=2, h=(rows + 1) // 2)
-    return found[:rows, :columns]
+    return lax.map(best, jnp.arange(len(queries))).reshape(GROUPS, -1)[:, :count]
 
 
 def displacements(corners: Array, step: int, sheet_columns: int) -> Array:
     """What to add to a cell's flat index, as if in the sheet, to read each node's patch."""
-    rows, columns = np.ogrid[: corners.shape[-2], : corners.shape[-1]]
+    rows, columns = _indices(*corners.shape[-2:])
     return corners - step * ((rows - 1) * sheet_columns + columns - 1)
 
 
@@ -113,7 +123,7 @@ def paste(sheets: Array, moves: Array, step: int) -> Array:
     """A batch of collages, from one sheet or one for each. Past the last nodes, patches go on."""
     (batch, rows, columns), cells = moves.shape, sheets.shape[1] * sheets.shape[2]
     moves = jnp.pad(moves, ((0, 0), (0, 1), (0, 1)), "edge")
-    _, top, down, left, across = jnp.indices((batch, rows, step, columns, step), sparse=True)
+    _, top, down, left, across = _indices(batch, rows, step, columns, step)
     own = (top * step + down) * sheets.shape[2] + left * step + across
     first = cells * jnp.arange(len(sheets)).reshape(-1, 1, 1, 1, 1)
     places = jnp.broadcast_to(down * step + across, (batch, rows, step, columns, step))
@@ -125,6 +135,11 @@ def paste(sheets: Array, moves: Array, step: int) -> Array:
 
     total = functools.reduce(jnp.add, (layer(i, j) for i, j in np.ndindex(2, 2)))
     return lax.optimization_barrier(total).reshape(batch, rows * step, columns * step, -1)
+
+
+def _indices(*shape: int) -> tuple[Array, ...]:
+    """`jnp.indices` takes no symbolic size."""
+    return jnp.ix_(*map(jnp.arange, shape))
 
 
 def _take_cells(cells: Any, indices: Array) -> Array:

@@ -8,6 +8,8 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
+from nstjax.ops.platforms import is_symbolic
+
 _SCORES_AT_ONCE = 1 << 23
 
 
@@ -48,7 +50,7 @@ def swap_patches(
         lines = lax.dynamic_slice_in_dim(lax.stop_gradient(padded), top, side)
         return best(extract_patches(lines, side))
 
-    at_once = max(1, _SCORES_AT_ONCE // (len(counted) * width))
+    at_once = None if is_symbolic(height) else max(1, _SCORES_AT_ONCE // (len(counted) * width))
     found = lax.map(match_row, jnp.arange(height), batch_size=at_once)
     rows, columns = jnp.divmod(found, (style.shape[1] - side) // stride + 1)
     corners, votes = (

@@ -1,15 +1,34 @@
 """Changes of resolution."""
 
 import functools
+from collections.abc import Sequence
 
 import einops
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
+from nstjax.ops.platforms import is_symbolic
+
 
 def repeat2x(x: Array) -> Array:
     return einops.repeat(x, "b h w c -> b (h 2) (w 2) c")
+
+
+def extended(x: Array, size: Sequence[int]) -> Array:
+    """A batch that is mirrored out, or else cut back, at the bottom and right to that size."""
+    if is_symbolic(*size, *x.shape[1:3]):  # Which is larger may not be known.
+        for axis, wanted in enumerate(size, 1):
+            x = jnp.take(x, mirrored_places(wanted, x.shape[axis]), axis, mode="clip")
+        return x
+    pads = [(0, max(side - own, 0)) for side, own in zip(size, x.shape[1:3], strict=True)]
+    return jnp.pad(x, [(0, 0), *pads, (0, 0)], "symmetric")[:, : size[0], : size[1]]
+
+
+def mirrored_places(count: int, length: Array | int) -> Array:
+    """Which pixel of a line each place shows, if the line is mirrored again and again."""
+    places = jnp.arange(count) % (2 * length)
+    return jnp.minimum(places, 2 * length - 1 - places)
 
 
 def space_to_depth(x: Array, block: int) -> Array:

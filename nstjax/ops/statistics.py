@@ -10,6 +10,7 @@ from jax import Array, lax
 from jax.typing import ArrayLike
 
 from nstjax.ops import precision
+from nstjax.ops.platforms import by_platform
 
 # XLA transposes a product's left side in full; in chunks, that copy stays in the cache.
 _CPU_CHUNK_VALUES = 1 << 18
@@ -38,7 +39,7 @@ def moments(features: Array, weights: Array | None = None, rounded: bool = False
     product = lax.Precision.HIGH if mixed else lax.Precision.HIGHEST
     rows = features.reshape(-1, features.shape[-1]).astype(jnp.float32)
     if weights is None:
-        return Moments(*(total / len(rows) for total in _sums(product, rows, None)))
+        return Moments(*(total / rows.shape[0] for total in _sums(product, rows, None)))
     shares = lax.stop_gradient(weights / jnp.maximum(weights.sum(), 1e-6)).reshape(-1, 1)
     return Moments(*_sums(product, rows, shares))
 
@@ -71,11 +72,8 @@ def _chunked_sums(rows: Array, shares: Array | None) -> tuple[Array, Array]:
 
 @functools.partial(jax.custom_vjp, nondiff_argnums=(0,))
 def _sums(product: lax.Precision, rows: Array, shares: Array | None) -> tuple[Array, Array]:
-    return lax.platform_dependent(
-        rows,
-        cpu=lambda r: _chunked_sums(r, shares),
-        default=lambda r: _direct_sums(r, shares, product),
-    )
+    direct = functools.partial(_direct_sums, product=product)
+    return by_platform(rows, shares, cpu=_chunked_sums, default=direct)
 
 
 def _sums_backward(

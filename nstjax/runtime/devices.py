@@ -39,9 +39,8 @@ def find_devices(count: int | None) -> list[jax.Device]:
 
 
 def current_device() -> jax.Device:
-    """Where this thread's new arrays go."""
-    (device,) = jax.device_put(0).devices()
-    return device
+    """Where this thread's new arrays go; the first, if they go to several."""
+    return min(jax.device_put(0).devices(), key=lambda device: device.id)
 
 
 def describe(devices: Sequence[jax.Device]) -> str:

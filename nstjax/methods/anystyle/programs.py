@@ -10,10 +10,11 @@ from jax import Array
 
 from nstjax.errors import InputError
 from nstjax.methods.anystyle.tiles import Tile
-from nstjax.methods.feedforward.model import as_batch, keys_for, mirrored
+from nstjax.methods.feedforward.model import as_batch, keys_for
 from nstjax.modules import untuned
 from nstjax.modules.any_style import AnyStyleNet, StyleCode
 from nstjax.modules.frame import Frame, Measured, framed
+from nstjax.ops.resample import extended
 from nstjax.picture import fitting
 from nstjax.train.plan import Tree
 
@@ -35,7 +36,7 @@ def paint(
     images = as_batch(contents)
     padded, frame = _fitted(network, images, weights)
     painted = _paint(network, variables, padded, frame, code, key)
-    painted = painted[:, : images.shape[1], : images.shape[2]]
+    painted = extended(painted, images.shape[1:3])
     return painted if np.ndim(contents) == 4 else painted[0]
 
 
@@ -80,9 +81,9 @@ def _fitted(network: AnyStyleNet, images: Array, weights: Any = None) -> tuple[A
     own, size = images.shape[1:3], fitting(images.shape[1:3], network.multiple)
     if own == size:
         return images, Frame(size, weights=weights)
-    pads = (0, 0), (0, size[0] - own[0]), (0, size[1] - own[1])
-    weights = jnp.pad(jnp.ones((1, *own)) if weights is None else weights, pads)
-    return mirrored(images, size), Frame(size, weights=weights)
+    inside = jnp.float32((jnp.arange(size[0]) < own[0])[:, None] & (jnp.arange(size[1]) < own[1]))
+    counted = 1 if weights is None else extended(weights[..., None], size)[..., 0]
+    return extended(images, size), Frame(size, weights=inside[None] * counted)
 
 
 def _paint(

@@ -21,6 +21,7 @@ from nstjax.methods.sheet import style_picture
 from nstjax.methods.trainable import Trained
 from nstjax.modules import freeze, untuned
 from nstjax.modules.generator import Generator
+from nstjax.ops.resample import extended
 from nstjax.picture import Canvas, Picture, fitting
 from nstjax.train.plan import Tree
 
@@ -33,10 +34,10 @@ def paint(
     These networks count every pixel in their statistics, whatever its `weights`.
     """
     images = as_batch(contents)
-    height, width = (side * network.upscale for side in images.shape[1:3])
-    padded = mirrored(images, fitting(images.shape[1:3], network.multiple))
+    size = [side * network.upscale for side in images.shape[1:3]]
+    padded = extended(images, fitting(images.shape[1:3], network.multiple))
     painted: Any = network.apply(variables, padded, code, keys_for(images, key))
-    painted = jnp.clip(painted[:, :height, :width], 0, 1)
+    painted = jnp.clip(extended(painted, size), 0, 1)
     return painted if np.ndim(contents) == 4 else painted[0]
 
 
@@ -221,8 +222,3 @@ def _compiled(network: Generator, tuned: bool, shape: tuple[int, ...]) -> Any:
             return paint(network, variables, contents, code, jax.random.key(seed))
 
     return jax.jit(run)
-
-
-def mirrored(images: Array, size: Sequence[int]) -> Array:
-    pads = [(0, side - own) for side, own in zip(size, images.shape[1:3], strict=True)]
-    return jnp.pad(images, [(0, 0), *pads, (0, 0)], "symmetric")

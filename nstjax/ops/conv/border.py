@@ -1,11 +1,16 @@
 """What a convolution sees beyond the edges of a map."""
 
+import functools
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
+from jax.typing import ArrayLike
+
+from nstjax.ops import rows
 
 Padding = Literal["zeros", "reflect", "edge", "wrap", "valid"]
 
@@ -34,6 +39,12 @@ class Border(NamedTuple):
         both = (self.margin, self.margin)
         return jnp.pad(x, ((0, 0), both, both, (0, 0)), self.copies), 0
 
+    def gathered(self, x: Array) -> tuple[Array, int]:
+        """The same in one pass, which takes in the work that made `x`. Split rows cannot be."""
+        if not (self.copies and self.margin) or rows.parts() > 1:
+            return self.pad_copies(x)
+        return _gathered(self, x), 0
+
     def fold(self, padded: Array) -> Array:
         """The transpose of copying a margin of one pixel, in a form that fuses into one pass."""
 
@@ -44,4 +55,29 @@ class Border(NamedTuple):
             before, *_, after = self.sources(size).tolist()
             return inner + jnp.where(index == before, first, 0) + jnp.where(index == after, last, 0)
 
-        return along(2, padded, lambda columns: along(1, columns, lambda rows: rows))
+        return along(2, padded, lambda columns: along(1, columns, lambda lines: lines))
+
+
+def take_pixels(x: Array, down: ArrayLike, across: ArrayLike) -> Array:
+    """A gather, which XLA vectorises where it does not a concatenation with the border."""
+    return x.at[:, down, across].get(mode="promise_in_bounds", wrap_negative_indices=False)
+
+
+@functools.partial(jax.custom_vjp, nondiff_argnums=(0,))
+def _gathered(border: Border, x: Array) -> Array:
+    assert border.copies
+    down, across = (jnp.pad(jnp.arange(n), border.margin, border.copies) for n in x.shape[1:3])
+    return take_pixels(jnp.asarray(x), down[:, None], across)
+
+
+def _gathered_backward(border: Border, _: None, cotangent: Array) -> tuple[Array]:
+    """A gather's own transpose is a scatter, which is slow."""
+    if border.margin == 1:
+        return (border.fold(cotangent),)
+    inner = slice(border.margin, -border.margin)
+    return jax.linear_transpose(lambda x: border.pad_copies(x)[0], cotangent[:, inner, inner])(
+        cotangent
+    )
+
+
+_gathered.defvjp(lambda border, x: (_gathered(border, x), None), _gathered_backward)

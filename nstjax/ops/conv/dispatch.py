@@ -8,7 +8,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jax.typing import DTypeLike
 
-from nstjax.ops import precision, resample
+from nstjax.ops import platforms, precision, resample, rows
 from nstjax.ops.conv import rewrite, routines, taps
 from nstjax.ops.conv.border import Border, Padding
 from nstjax.ops.conv.cpu import Options, convolve3x3
@@ -65,12 +65,14 @@ def convolve(
         raise ValueError("only a plain 3x3 convolution of an even map downsamples")
     bias = jnp.zeros(outputs) if bias is None else bias
     dtype = jnp.bfloat16 if precision.is_mixed() else jnp.float32
+    tuned = tuned and platforms.can_tune(x)
     on_cpu = functools.partial(_by_rewriting, prepared=prepared) if tuned else by_xla
-    return lax.platform_dependent(
-        *(array.astype(jnp.float32) for array in (x, kernel, bias)),
+    y = lax.platform_dependent(
+        *(array.astype(jnp.float32) for array in (rows.split(x), kernel, bias)),
         cpu=functools.partial(on_cpu, layer),
         default=functools.partial(by_xla, layer, dtype=dtype),
     )
+    return rows.split(y)
 
 
 def prepare_kernel(kernel: Array, **fields: Any) -> Array | None:
@@ -95,7 +97,7 @@ def by_xla(
         layer, kernel = layer._replace(stride=2), _with_neighbours(kernel) / 4
     stride, padding, upsample, relu, pool, transposed, _ = layer
     x, kernel = x.astype(dtype), kernel.astype(dtype)
-    x, margin = Border.of(padding, len(kernel)).pad_copies(resample.repeat2x(x) if upsample else x)
+    x, margin = Border.of(padding, len(kernel)).gathered(resample.repeat2x(x) if upsample else x)
     pads, spread = (margin, margin), 1
     if transposed:
         kernel, pads, spread = kernel[::-1, ::-1], (len(kernel) - 2, 2), 2

@@ -11,9 +11,8 @@ from jax import Array, lax
 from jax.typing import ArrayLike
 
 from nstjax.ops import resample
-from nstjax.ops.conv.border import Border
+from nstjax.ops.conv.border import Border, take_pixels
 from nstjax.ops.conv.cpu import Options, convolve3x3
-from nstjax.ops.conv.strips import take_pixels
 
 
 def absorb_upsampling(kernel: Array) -> Array:

@@ -6,10 +6,10 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
-from nstjax.ops.conv.border import Border
+from nstjax.ops.conv.border import Border, take_pixels
 from nstjax.ops.conv.rewrite import convolve_in_blocks
 from nstjax.ops.conv.routines import LAYOUT
-from nstjax.ops.conv.strips import Strips, take_pixels
+from nstjax.ops.conv.strips import Strips
 
 _VALUES_PER_STRIP = 1_500_000  # That the kernel reads, counting overlaps.
 

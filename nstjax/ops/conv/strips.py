@@ -10,9 +10,8 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
-from jax.typing import ArrayLike
 
-from nstjax.ops.conv.border import Border
+from nstjax.ops.conv.border import Border, take_pixels
 
 Tree = TypeVar("Tree")
 
@@ -25,11 +24,6 @@ RowReader = Callable[[Array], Array]
 def take_rows(x: Array, rows: Array) -> Array:
     """A `RowReader` over an array. Rows outside it are clamped; `Strips` zeroes them."""
     return jnp.moveaxis(x.at[:, rows].get(mode="clip", wrap_negative_indices=False), 1, 0)
-
-
-def take_pixels(x: Array, rows: ArrayLike, columns: ArrayLike) -> Array:
-    """A gather, which XLA vectorises where it does not a concatenation with the border."""
-    return x.at[:, rows, columns].get(mode="promise_in_bounds", wrap_negative_indices=False)
 
 
 @dataclasses.dataclass(frozen=True)
