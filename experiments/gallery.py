@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw, ImageOps
 
-from experiments.sides import ROOT
+from experiments import ROOT
 
 INSET = (90, 90)
 QUALITY = 72

@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 
 import nstjax
+from experiments import ROOT
 from experiments.gallery import cell, save
-from experiments.sides import ROOT
 from nstjax.apps.sound.spectrogram import picture_of
 from nstjax.files.sound import read_sound
 

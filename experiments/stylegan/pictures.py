@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 import nstjax
-from experiments.sides import ROOT
+from experiments import ROOT
 
 RUNS, PICTURES, GAP = Path(sys.argv[1]), ROOT / "docs/pictures", 8
 

@@ -10,8 +10,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 import nstjax
-from experiments import gallery
-from experiments.sides import ROOT
+from experiments import ROOT, gallery
 from experiments.video import clips
 
 SHOWCASE, SHOWN = Path(sys.argv[1]), (448, 252)

@@ -1,4 +1,4 @@
-"""The sides of the benchmark. PyTorch's import nothing of nstjax, so can run elsewhere.
+"""The sides of `paper` AdaIN and WCT, and of `fast` against MicroAST.
 
 A task is "adain", "wct", "training" (of AdaIN) or "fast". The first three include the style's
 encoding.
@@ -11,18 +11,18 @@ from typing import Any
 
 import numpy as np
 
-from experiments.sides import (
-    Side,
+from experiments.benchmark.workers.racer import (
+    Racer,
     on_device,
     pytorch_call,
     pytorch_device,
     pytorch_function,
     pytorch_layout,
-    serve,
+    race,
 )
 
 
-class TorchSide(Side):
+class TorchSide(Racer):
     def start(self, images: np.ndarray) -> Any:
         import safetensors.numpy
         import torch
@@ -60,7 +60,7 @@ class TorchSide(Side):
         return result.permute(0, 2, 3, 1).float().numpy(force=True)
 
 
-def _microast(checkout: Path, style: Any, content: Any, side: Side) -> Any:
+def _microast(checkout: Path, style: Any, content: Any, side: Racer) -> Any:
     """The authors' own classes and weights, with the style encoded beforehand."""
     import torch
 
@@ -87,7 +87,7 @@ def _microast(checkout: Path, style: Any, content: Any, side: Side) -> Any:
     return pytorch_call(side, Painter(), content)
 
 
-class NstjaxSide(Side):
+class NstjaxSide(Racer):
     def start(self, images: np.ndarray) -> Any:
         import nstjax
 
@@ -103,16 +103,11 @@ class NstjaxSide(Side):
         if self.task != "training":
             return lambda: model(images, model.encode_style(style[0])).block_until_ready()
 
-        from experiments.training_step import training_step
+        from experiments.benchmark.workers.training_step import training_step
 
         plan, options = nstjax.make_plan("adain", style[0], preset="paper", weights=weights)
         return training_step(plan, options, images, style)
 
 
 if __name__ == "__main__":
-    folder, task, name = sys.argv[1:]
-    if (name, task) == ("nstjax", "training"):
-        from nstjax.runtime.memory import reuse_freed_memory
-
-        reuse_freed_memory()  # As the command does.
-    serve((NstjaxSide if name == "nstjax" else TorchSide)(Path(folder), task, name))
+    race(NstjaxSide, TorchSide)

@@ -1,4 +1,4 @@
-"""The sides of the benchmark. PyTorch's import nothing of nstjax, so can run elsewhere."""
+"""The sides of `paper` StyleGAN."""
 
 import json
 import sys
@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 import safetensors.numpy
 
-from experiments.sides import (
-    ON_GPU,
-    Side,
+from experiments.benchmark.sides import ON_GPU
+from experiments.benchmark.workers.racer import (
+    Racer,
     on_device,
     pytorch_call,
     pytorch_device,
     pytorch_layout,
-    serve,
+    race,
 )
 
 
@@ -24,7 +24,7 @@ def _under(path: Path, prefix: str) -> dict[str, np.ndarray]:
     return {name.removeprefix(prefix): x for name, x in arrays if name.startswith(prefix)}
 
 
-class TorchSide(Side):
+class TorchSide(Racer):
     def __init__(self, folder: Path, task: str, name: str) -> None:
         from experiments.stylegan_speed import pytorch_stylegan
 
@@ -55,7 +55,7 @@ class TorchTraining(TorchSide):
         return lambda: trainer.step(images, r1=self.task == "penalised")
 
 
-class NstjaxInference(Side):
+class NstjaxInference(Racer):
     def start(self, z: np.ndarray) -> Any:
         import jax
 
@@ -68,13 +68,11 @@ class NstjaxInference(Side):
         return lambda: model(range(len(z)), truncation=1.0)
 
 
-class NstjaxTraining(Side):
+class NstjaxTraining(Racer):
     def start(self, images: np.ndarray) -> Any:
         import nstjax
-        from experiments.training_step import training_step
-        from nstjax.runtime.memory import reuse_freed_memory
+        from experiments.benchmark.workers.training_step import training_step
 
-        reuse_freed_memory()  # As the command does.
         plan, options = nstjax.make_plan(
             "stylegan", preset="paper", weights=self.folder, batch=len(images)
         )
@@ -82,10 +80,5 @@ class NstjaxTraining(Side):
 
 
 if __name__ == "__main__":
-    folder, task, name = sys.argv[1:]
-    ours, theirs = (
-        (NstjaxInference, TorchInference)
-        if task == "inference"
-        else (NstjaxTraining, TorchTraining)
-    )
-    serve((ours if name == "nstjax" else theirs)(Path(folder), task, name))
+    trains = sys.argv[2] != "inference"
+    race(*(NstjaxTraining, TorchTraining) if trains else (NstjaxInference, TorchInference))

@@ -1,4 +1,4 @@
-"""The sides of the benchmark. PyTorch's import nothing of nstjax, so can run elsewhere."""
+"""The sides of `paper` Johnson's network."""
 
 import sys
 from pathlib import Path
@@ -6,18 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from experiments.sides import (
-    Side,
+from experiments.benchmark.workers.racer import (
+    Racer,
     on_device,
     pytorch_call,
     pytorch_device,
     pytorch_function,
     pytorch_layout,
-    serve,
+    race,
 )
 
 
-class TorchSide(Side):
+class TorchSide(Racer):
     def __init__(self, folder: Path, task: str, name: str) -> None:
         import safetensors.numpy
 
@@ -46,7 +46,7 @@ class TorchTraining(TorchSide):
         return lambda: trainer.step(images)
 
 
-class NstjaxInference(Side):
+class NstjaxInference(Racer):
     def start(self, images: np.ndarray) -> Any:
         import nstjax
 
@@ -54,13 +54,11 @@ class NstjaxInference(Side):
         return lambda: model(images).block_until_ready()
 
 
-class NstjaxTraining(Side):
+class NstjaxTraining(Racer):
     def start(self, images: np.ndarray) -> Any:
         import nstjax
-        from experiments.training_step import training_step
-        from nstjax.runtime.memory import reuse_freed_memory
+        from experiments.benchmark.workers.training_step import training_step
 
-        reuse_freed_memory()  # As the command does.
         weights = self.folder / "start.safetensors"
         nstjax.import_model(self.folder / "eager.safetensors", weights, overwrite=True)
         style = np.load(self.folder / "style.npy")
@@ -69,9 +67,5 @@ class NstjaxTraining(Side):
 
 
 if __name__ == "__main__":
-    folder, task, name = sys.argv[1:]
-    sides = {
-        "inference": NstjaxInference if name == "nstjax" else TorchInference,
-        "training": NstjaxTraining if name == "nstjax" else TorchTraining,
-    }
-    serve(sides[task](Path(folder), task, name))
+    trains = sys.argv[2] != "inference"
+    race(*(NstjaxTraining, TorchTraining) if trains else (NstjaxInference, TorchInference))
