@@ -47,12 +47,13 @@ def with_backbone(lesson: Lesson) -> tuple[Lesson, bool]:
     if options.judge == "encoder":
         return dataclasses.replace(lesson, start=start), trained
     if parts is None and "encoder" in start["params"]:
-        parts = own_parts(start, options.shape)
+        # A trained model holds only as much of its backbone as it paints with.
+        own = own_parts(start, options.shape)
+        parts = None if _missing_layers(own, options) else own
     parts = parts or _parts(lesson, None)
     options.check_layers(parts.shape.depth)
-    for layer in (*options.style_layers, *options.content_layers):
-        if layer.replace("relu", "conv") not in parts.variables["params"]:
-            raise InputError(f"--judge: the backbone ends before {layer}; choose 'encoder'")
+    if missing := _missing_layers(parts, options):
+        raise InputError(f"--judge: the backbone ends before {missing[0]}; choose 'encoder'")
     return dataclasses.replace(lesson, start=start, encoder=parts.encoder), trained
 
 
@@ -64,6 +65,11 @@ def own_parts(variables: Tree, shape: Backbone) -> Parts:
     own = {name: variables[name]["encoder"] for name in ("params", "input")}
     decoders = {n: variables["params"].get(f"decoder_{n}") for n in range(1, 6)}
     return Parts(shape, own, {level: tree for level, tree in decoders.items() if tree})
+
+
+def _missing_layers(parts: Parts, options: Any) -> list[str]:
+    layers = *options.style_layers, *options.content_layers
+    return [x for x in layers if x.replace("relu", "conv") not in parts.variables["params"]]
 
 
 def _parts(lesson: Lesson, shape: Backbone | None) -> Parts:
