@@ -1,32 +1,31 @@
 import atexit
 import gc
+from pathlib import Path
 
 import jax
 import pytest
 import safetensors.numpy
+from jax.experimental.compilation_cache import compilation_cache
 
+from tests import compiling, sharing
 from tests.support import SHARED, save_picture, seeded_vgg
 
 gc.set_threshold(200_000)  # As the command does: tracing makes many objects and little garbage.
 jax.config.update("jax_num_cpu_devices", 2)
 # jaxlib 0.12.2 can spin for ever while it clears its jit cache at exit, after all tests have run.
 atexit.unregister(jax._src.api.clean_up)
+compiling.inlined_platform_choices()
 
 
 def pytest_addoption(parser):
-    parser.addoption(
-        "--half", type=int, choices=(0, 1), help="run only this half of the slow tests"
-    )
+    parser.addoption("--side", choices=("oldest", "newest"), help="run only this side's share")
+    parser.addoption("--claims", type=Path, help="a new folder, the same for both sides")
 
 
-def pytest_collection_modifyitems(config, items):
-    """The tests of one row of a table stay together, as they share its training."""
-    if (half := config.getoption("half")) is not None:
-        rows = {}
-        for item in [item for item in items if item.get_closest_marker("slow")]:
-            row = item.callspec.params["train"] if "train" in item.fixturenames else item.nodeid
-            if rows.setdefault(row, len(rows)) % 2 != half:
-                items.remove(item)
+def pytest_runtestloop(session):
+    if side := session.config.getoption("side"):
+        sharing.run_share(session, side, session.config.getoption("claims"))
+        return True
 
 
 def pytest_runtest_setup(item):
@@ -36,28 +35,34 @@ def pytest_runtest_setup(item):
 
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
+    """Child processes share it. It has no bound on its size, for which each write reads it all."""
+    folder = tmp_path_factory.mktemp("cache")
+    settings = {
+        "jax_compilation_cache_dir": str(folder / "programs"),
+        "jax_persistent_cache_min_compile_time_secs": 0.05,
+    }
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("NSTJAX_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("NSTJAX_CACHE", str(folder))
+        for name, value in settings.items():
+            jax.config.update(name, value)
+            patch.setenv(name.upper(), str(value))
+        compilation_cache.reset_cache()
         yield
 
 
 @pytest.fixture(scope="module")
 def quick_compiling():
     """For tiny networks, which take longer to optimise than to run. Child processes get it too."""
-    jax.config.update("jax_disable_most_optimizations", True)
-    with pytest.MonkeyPatch.context() as patch:
+    with compiling.optimising(False), pytest.MonkeyPatch.context() as patch:
         patch.setenv("JAX_DISABLE_MOST_OPTIMIZATIONS", "1")
         yield
-    jax.config.update("jax_disable_most_optimizations", False)
 
 
 @pytest.fixture
 def full_compiling():
-    """For a test of such a module that takes many steps: unoptimised, they are 15 times as slow."""
-    before = jax.config.values["jax_disable_most_optimizations"]
-    jax.config.update("jax_disable_most_optimizations", False)
-    yield
-    jax.config.update("jax_disable_most_optimizations", before)
+    """For a test of such a module that takes many steps."""
+    with compiling.optimising(True):
+        yield
 
 
 @pytest.fixture(scope="session")

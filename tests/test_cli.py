@@ -189,7 +189,8 @@ def test_ctrl_c_saves_the_best_picture_so_far_and_programs_persist(pair, quick, 
     start = "import signal; signal.signal(2, signal.default_int_handler); import nstjax.__main__"
     options = flags(quick | {"steps": 10**6})
     command = [sys.executable, "-c", start, "stylize", *pair, "-o", "out.png", *options]
-    environment = os.environ | {"NSTJAX_CACHE": str(folder / "cache")}
+    environment = {k: v for k, v in os.environ.items() if "_CACHE_" not in k}
+    environment["NSTJAX_CACHE"] = str(folder / "cache")
     with subprocess.Popen(
         command,
         stderr=subprocess.PIPE,
