@@ -28,6 +28,7 @@ Source = Any
 _FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "GIF", "BMP", "PPM", "JPEG2000")
 _HEADER_BYTES = 1 << 16
 _PNG_DEPTH_OFFSET = 24
+_MOST_WORKS = 16
 
 
 @dataclasses.dataclass(frozen=True)
@@ -79,7 +80,7 @@ def load_style(source: Source, mask: Source = None) -> Picture:
     return Picture(np.dstack([to_float(style.pixels[..., :3]), alpha]), style.name)
 
 
-def works_of(source: Source, mask: Source = None, most: int = 16) -> Works:
+def works_of(source: Source, mask: Source = None, most: int | None = None) -> Works:
     """A folder stands for the pictures in it. Of very many, an even sample is used."""
     if isinstance(source, Works):
         return source
@@ -89,7 +90,7 @@ def works_of(source: Source, mask: Source = None, most: int = 16) -> Works:
         raise InputError(f"{source}: holds no pictures")
     if mask is not None:
         raise InputError(f"{source}: is a folder, which --style-masks cannot mask")
-    count = min(len(paths), most)
+    count = min(len(paths), most or _MOST_WORKS)
     return Works(tuple(paths[index * len(paths) // count] for index in range(count)))
 
 

@@ -131,7 +131,7 @@ def _request(
 
 
 def masked_styles(
-    styles: Any, masks: Any, trained: Sequence[str] = (), most_works: int = Method.most_works
+    styles: Any, masks: Any, trained: Sequence[str] = (), most_works: int | None = None
 ) -> list[Source]:
     """Folders, and styles that have a mask, become `Works`. A `trained` name is never a folder."""
     styles, masks = _listed(styles), _listed(masks)
@@ -150,9 +150,8 @@ def masked_styles(
 def _listed(sources: Source | Sequence[Source] | None) -> list[Source]:
     if sources is None:
         return []
-    return (
-        list(sources) if type(sources) in (list, tuple) else [sources]
-    )  # A code is a named tuple.
+    # Not `isinstance`: a code is a named tuple.
+    return list(sources) if type(sources) in (list, tuple) else [sources]
 
 
 def _is_batch(source: Source) -> bool:

@@ -40,9 +40,8 @@ class GanCourse(Course):
         if self._reals.length < 2:
             raise InputError(f"{self._reals.name}: a generator needs at least two pictures")
         self._scores: dict[int, Any] = {}
-        if (
-            latest := trainer.folder / RUN_MODEL
-        ).exists():  # A finished run may be asked for again.
+        latest = trainer.folder / RUN_MODEL
+        if latest.exists():  # A finished run may be asked for again.
             card = read_header(latest).card
             self._scores[card["steps"]] = card["fid"]
 

@@ -32,10 +32,10 @@ class Request:
     method: str
     trainable: Trainable
     options: Any
-    styles: tuple[Style, ...]
-    canvases: tuple[Canvas, ...]
     source: PictureSource | None
     judged: PictureSource | None
+    styles: tuple[Style, ...] = ()
+    canvases: tuple[Canvas, ...] = ()
     paintings: PictureSource | None = None
     painting_names: tuple[str, ...] = ()
     given_styles: tuple[Source, ...] = ()
@@ -109,36 +109,22 @@ def read_request(
         open_source(content, options.exclude, run) if content and options.needs_content else None
     )
     judged = options.held_out and open_source(options.held_out)
+    request = Request(method, trainable, options, photos, judged)
     if any_style:
         if options.needs_style and not sources:
             raise InputError(
                 f"--style: {method} learns from a second set of pictures; name their folder"
             )
         paintings = open_pictures(sources, "--style") if sources else None
-        return Request(
-            method,
-            trainable,
-            options,
-            (),
-            (),
-            photos,
-            judged,
-            paintings,
-            tuple(names),
-            tuple(styles),
+        return dataclasses.replace(
+            request, paintings=paintings, painting_names=tuple(names), given_styles=tuple(styles)
         )
     options.check_styles(names, method)
     canvases = tuple(_canvas(source, options) for source in sources)
     checksums = [Fingerprint.of(Path(s)).sha256 if is_path(s) else None for s in sources]
-    return Request(
-        method,
-        trainable,
-        options,
-        tuple(Style(name=name, sha256=sha) for name, sha in zip(names, checksums, strict=True)),
-        canvases,
-        photos,
-        judged,
-        given_styles=tuple(sources),
+    named = tuple(Style(name=name, sha256=sha) for name, sha in zip(names, checksums, strict=True))
+    return dataclasses.replace(
+        request, styles=named, canvases=canvases, given_styles=tuple(sources)
     )
 
 

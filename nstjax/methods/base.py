@@ -127,8 +127,9 @@ class Painter(Protocol):
 class Method:
     """`verified` says what its results were checked against.
 
-    A folder as STYLE gives up to `most_works` pictures. A method that makes no picture has a `job`
-    in place of a painter: a function of a `Task`, its options, and whether to show progress.
+    `most_works` replaces the usual limit on the pictures that a folder as STYLE gives. A method
+    that makes no picture has a `job` in place of a painter: a function of a `Task`, its options,
+    and whether to show progress.
     """
 
     name: str
@@ -141,7 +142,7 @@ class Method:
     load: Callable[[Any], Any] | None = None
     training_presets: tuple[str, ...] = ("paper", "compact", "tiny")
     verified: str = "not by nstjax"
-    most_works: int = 16
+    most_works: int | None = None
     job: Callable[[Any, Any, bool], Any] | None = None
 
     @property

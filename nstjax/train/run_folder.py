@@ -19,6 +19,7 @@ CHECKPOINTS, SAMPLES, TENSORBOARD = "checkpoints", "samples", "tensorboard"
 BEST_MODEL, CRITIC_FILE = "best.safetensors", "critic.safetensors"
 SETUPS = "setups"
 _VERSION = "nstjax_run"
+_WRITTEN = METRICS, CHECKPOINTS, SAMPLES, TENSORBOARD, RUN_MODEL, BEST_MODEL, CRITIC_FILE
 
 
 def check_config(folder: Path, config: Mapping[str, Any], options: TrainOptions) -> None:
@@ -28,15 +29,7 @@ def check_config(folder: Path, config: Mapping[str, Any], options: TrainOptions)
     """
     path = folder / CONFIG
     if not path.exists():
-        for name in (
-            METRICS,
-            CHECKPOINTS,
-            SAMPLES,
-            TENSORBOARD,
-            RUN_MODEL,
-            BEST_MODEL,
-            CRITIC_FILE,
-        ):
+        for name in _WRITTEN:
             if (folder / name).exists():
                 raise InputError(f"{folder}: holds {name} but no {CONFIG}; choose another --run")
         return
