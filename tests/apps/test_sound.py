@@ -5,7 +5,7 @@ from scipy import signal
 from scipy.io import wavfile
 
 import nstjax
-from nstjax.apps.sound.objective import build_objective
+from nstjax.apps.sound.objective import build_objective, random_kernel
 from nstjax.apps.sound.options import AudioOptions
 from nstjax.apps.sound.spectrogram import picture_of, sound_of
 from nstjax.cli.main import main
@@ -34,10 +34,11 @@ def written(path, samples, rate=RATE):
 
 def test_the_loss_is_numpys():
     content, style, image = RNG.random((3, 15, 6, 1), np.float32)
-    objective = build_objective(content, style, AudioOptions(filters=4, strength=2))
+    options = AudioOptions(filters=4, strength=2)
+    objective = build_objective(content, style, options)
 
     def features(x):
-        kernels = np.moveaxis(objective.kernel, 2, 0)
+        kernels = np.moveaxis(random_kernel(6, options), 2, 0)
         return np.maximum([sum(map(np.convolve, x[..., 0].T, k[::-1].T)) for k in kernels], 0)
 
     own, wanted, theirs = map(features, (image, content, style))
