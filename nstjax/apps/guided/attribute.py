@@ -1,10 +1,11 @@
 """Deep feature interpolation (Upchurch and others, 2017), from two weakly labelled folders."""
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 from PIL import Image, ImageOps
 
@@ -15,9 +16,10 @@ from nstjax.methods.base import Draft, Inputs, Painter
 from nstjax.methods.gatys.objective import GatysObjective, Goal
 from nstjax.methods.gatys.options import GatysOptions
 from nstjax.methods.gatys.painter import GatysPainter
+from nstjax.modules import Encoder
 from nstjax.picture import Picture, Size, scaled, to_bytes, to_float
 
-_GLANCE = 64, 64
+_GLANCE, _GLANCES_AT_ONCE = (64, 64), 16
 
 
 class Mean(NamedTuple):
@@ -35,6 +37,7 @@ class AttributePainter(GatysPainter):
         layers = {"style_layers": options.layers, "content_layers": options.layers}
         super().__init__(GatysOptions(coarsest=0, start="content").changed(shared | layers))
         self.options = options
+        self._known_glances = functools.lru_cache(2)(self._glances)
 
     def read_style(self, source: Source) -> list[Picture]:
         """Small copies, as a folder may hold many large photos."""
@@ -78,8 +81,8 @@ class AttributePainter(GatysPainter):
         """Each layer's mean over those pictures that are most like the content."""
         layers, count = self.options.layers, min(self.options.neighbors, len(pictures))
         if len(pictures) > count:
-            own, *theirs = (self._glance(picture) for picture in (content, *pictures))
-            pictures = [pictures[n] for n in np.argsort(-np.dot(theirs, own))[:count]]
+            likeness = self._known_glances(tuple(pictures)) @ self._glances([content])[0]
+            pictures = [pictures[n] for n in np.argsort(-likeness)[:count]]
         means: dict[str, Any] = dict.fromkeys(layers, 0)
         powers = dict.fromkeys(layers, 0.0)
         for picture in pictures:
@@ -91,10 +94,20 @@ class AttributePainter(GatysPainter):
             for layer, x in means.items()
         }
 
-    def _glance(self, picture: Picture) -> np.ndarray:
-        layers = self.options.layers[-1:]
-        vector = np.ravel(self.features(_fitted(picture, _GLANCE), layers)[layers[0]])
-        return vector / (np.linalg.norm(vector) + 1e-12)
+    def _glances(self, pictures: Sequence[Picture]) -> np.ndarray:
+        """A vector of length 1 for each. In batches, as reading the weights takes most time."""
+        found = []
+        for start in range(0, len(pictures), _GLANCES_AT_ONCE):
+            images = [_fitted(x, _GLANCE) for x in pictures[start : start + _GLANCES_AT_ONCE]]
+            batch = np.resize(images, (_GLANCES_AT_ONCE, *_GLANCE, 3))
+            found.append(_directions(self.encoder(), batch, self.options.layers[-1]))
+        return np.concatenate(found)[: len(pictures)]
+
+
+@functools.partial(jax.jit, static_argnames="layer")
+def _directions(encoder: Encoder, images: jax.Array, layer: str) -> jax.Array:
+    vectors = encoder(images, [layer])[layer].reshape(len(images), -1)
+    return vectors / (jnp.linalg.norm(vectors, axis=1, keepdims=True) + 1e-12)
 
 
 def _difference(without: Mean, with_it: Mean) -> np.ndarray:
