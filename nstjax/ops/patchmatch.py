@@ -7,13 +7,13 @@ says how far down and across that patch's match lies in the source. Maps are mir
 """
 
 import itertools
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import ndimage
 
-_VALUES_AT_ONCE = 1 << 19
-_NEIGHBOURS = np.array([(0, -1), (-1, 0), (0, 1), (1, 0)], np.int32)
+_VALUES_AT_ONCE = 1 << 20
+_VALUES_IN_CACHE = 1 << 16
 _JUMPS = (1, 4, 2, 8)  # In turn: how far away the further neighbours are.
 
 
@@ -53,13 +53,13 @@ def improve(
     count = field.shape[0] * field.shape[1]
     at_once = max(64, _VALUES_AT_ONCE // (patches.side**2 * source.shape[2]))
     reach = max(source.shape[:2]) if reach is None else reach
-    # As many radii for any size, so that time grows only with the pixels.
-    radii = np.unique(np.geomspace(max(reach, 1), 1, 5).round().astype(int))[::-1]
+    # Few radii at any size, so that time grows only with the pixels.
+    radii = np.geomspace(max(reach, 1), 1, min(reach.bit_length(), 5)).round().astype(int)
     for turn in range(rounds):
         for start in range(0, count, at_once)[:: -1 if turn % 2 else 1]:
-            cells = np.arange(start, min(start + at_once, count), dtype=np.int32)
+            cells = slice(start, start + at_once)
             search.visit(cells, _JUMPS[turn % len(_JUMPS)], radii, rng)
-    return search.offsets.T.reshape(field.shape).copy()
+    return search.field()
 
 
 def vote(
@@ -73,8 +73,7 @@ def vote(
     (side, stride), (rows, columns) = patches, field.shape[:2]
     padded = _mirrored(source, side)
     pixels, width = padded.reshape(-1, source.shape[2]), padded.shape[1]
-    places = patches.places(field, source.shape).astype(np.intp)
-    corners = places[..., 0] * width + places[..., 1]
+    corners = _numbers(patches.places(field, source.shape), width).reshape(rows, columns)
     window = np.exp(-0.5 * np.square((np.arange(side) - side // 2) / spread)).astype(np.float32)
     # Each phase of the stride is summed by itself, as NumPy is slow on scattered short runs.
     spare = side // stride
@@ -102,36 +101,44 @@ def doubled(field: np.ndarray, patches: Patches, size: tuple[int, ...]) -> np.nd
 def usage(field: np.ndarray, patches: Patches, source: tuple[int, ...]) -> np.ndarray:
     """How many matches cover each pixel of a source of that size, where 1 is an even share."""
     height, width = source[:2]
-    places = patches.places(field, source).reshape(-1, 2).astype(np.intp)
-    uses = np.bincount(places[:, 0] * width + places[:, 1], minlength=height * width)
+    places = _numbers(patches.places(field, source), width)
+    uses = np.bincount(places, minlength=height * width)
     shares = uses.reshape(height, width).astype(np.float32) * (height * width / len(places))
     return ndimage.uniform_filter(shares, patches.side)
 
 
 def _mirrored(image: np.ndarray, side: int) -> np.ndarray:
     pads = [(side // 2, side // 2)] * 2 + [(0, 0)]
-    return np.ascontiguousarray(np.pad(image, pads, "symmetric"), np.float32)
+    return np.ascontiguousarray(np.pad(image, pads, "symmetric") if side > 1 else image, np.float32)
 
 
 class _Windows:
     """Reads patches a line at a time: each line is one item of an overlapping view."""
 
     def __init__(self, image: np.ndarray, side: int) -> None:
-        padded = _mirrored(image, side)
-        height, self._width, _ = padded.shape
-        step = padded.strides[1]
-        count = height * self._width - side + 1
-        self._lines: np.ndarray = np.ndarray(count, f"V{side * step}", padded.data, strides=(step,))
-        self._starts = np.arange(side) * self._width
+        self._padded = padded = _mirrored(image, side)
+        self._side, self._width, step = side, image.shape[1], padded.strides[1]
+        shape = padded.shape[1] * (len(padded) - side + 1) - side + 1, side
+        self._lines: np.ndarray = np.ndarray(
+            shape, f"V{side * step}", padded.data, strides=(step, padded.strides[0])
+        )
 
     def at(self, places: np.ndarray) -> np.ndarray:
-        corners = places[0].astype(np.intp) * self._width + places[1]
-        lines = self._lines[(corners[:, None] + self._starts).ravel()]
-        return lines.view(np.float32).reshape(len(corners), -1)
+        corners = places + places // self._width * (self._side - 1)
+        return self._lines[corners].view(np.float32)
+
+    def powers(self) -> np.ndarray:
+        """The mean square of the patch at each place."""
+        squares, margin = np.einsum("...c,...c", self._padded, self._padded), self._side // 2
+        means = ndimage.uniform_filter(squares, self._side)
+        return means[margin : len(means) - margin, margin : margin + self._width].clip(0).ravel()
 
 
 class _Search:
-    """Places and offsets are [2, patches] here."""
+    """A place is a pixel's number in the source, and an offset the difference of two.
+
+    A step beyond one edge so comes in at the opposite one, which is as fair a try as any.
+    """
 
     def __init__(
         self,
@@ -142,57 +149,78 @@ class _Search:
         penalty: np.ndarray | None,
         coherence: float,
     ) -> None:
-        kept = patches.places(field, source.shape) - patches.centres(target.shape)
-        self.offsets = np.ascontiguousarray(kept.reshape(-1, 2).T)
         self._target, self._source = (_Windows(x, patches.side) for x in (target, source))
-        self._last = np.array(source.shape[:2], np.int32)[:, None] - 1
-        self._grid, self._patches = field.shape[:2], patches
-        self._penalty, self._coherence = penalty, coherence
+        self._powers, self._area = self._source.powers(), patches.side**2
+        self._penalty = np.zeros_like(self._powers) if penalty is None else penalty.ravel()
+        self._width, self._coherence = source.shape[1], coherence
+        self._centres = patches.centres(target.shape)
+        self._in_target = _numbers(self._centres, target.shape[1])
+        self._origins = _numbers(self._centres, self._width)
+        self._offsets = _numbers(patches.places(field, source.shape), self._width) - self._origins
 
-    def visit(
-        self, cells: np.ndarray, jump: int, radii: np.ndarray, rng: np.random.Generator
-    ) -> None:
-        spots = np.stack(np.divmod(cells, self._grid[1]))
-        centres = spots * self._patches.stride
-        wanted = self._target.at(centres)
-        own = self.offsets[:, cells[0] : cells[-1] + 1]
-        beside = self._around(spots, 1)
-        errors = self._errors(wanted, centres + own)
+    def field(self) -> np.ndarray:
+        places = np.stack(np.divmod(self._origins + self._offsets, self._width), -1)
+        return places.astype(np.int32).reshape(self._centres.shape) - self._centres
+
+    def visit(self, cells: slice, jump: int, radii: np.ndarray, rng: np.random.Generator) -> None:
+        own, origins = self._offsets[cells], self._origins[cells]
+        wanted, beside = self._target.at(self._in_target[cells]), self._around(cells, 1)
+        power = np.vecdot(wanted, wanted) / self._area
+
+        def errors_at(places: np.ndarray, rows: np.ndarray) -> np.ndarray:
+            # Expanded, a squared distance takes one pass over the patches, and not three.
+            products = self._products(places, wanted, rows)
+            return np.maximum(power[rows] + self._powers[places] - 2 / self._area * products, 0)
 
         def attempt(offsets: np.ndarray) -> None:
-            places = np.minimum(np.maximum(centres + offsets, 0), self._last)
-            offsets = places - centres
-            new = np.flatnonzero((offsets != own).any(0))
+            new = np.flatnonzero(offsets != own)
             if not len(new):
                 return
-            places, offsets, old = (x.take(new, 1) for x in (places, offsets, own))
-            found = self._errors(wanted if len(new) == len(cells) else wanted.take(new, 0), places)
-            near = self.offsets.take(beside.take(new, 1), 1) if self._coherence else None
-            before = self._cost(errors[new], old + places - offsets, old, near)
-            better = np.flatnonzero(self._cost(found, places, offsets, near) < before)
-            own[:, new[better]], errors[new[better]] = offsets[:, better], found[better]
+            starts, old = origins[new], own[new]
+            places = (starts + offsets[new]) % len(self._powers)
+            offsets, toll = places - starts, self._penalty[places]
+            bar = errors[new] * self._strain(old, beside, new) + self._penalty[starts + old] - toll
+            bar /= self._strain(offsets, beside, new)
+            # Two patches differ by at least as much as their lengths do.
+            least = np.square(np.sqrt(power[new]) - np.sqrt(self._powers[places]))
+            hopeful = np.flatnonzero(least < bar)
+            found = errors_at(places[hopeful], new[hopeful])
+            is_better = found < bar[hopeful]
+            better = hopeful[is_better]
+            own[new[better]], errors[new[better]] = offsets[better], found[is_better]
 
+        errors = errors_at(origins + own, np.arange(len(own)))
         for radius in radii:
-            attempt(own + rng.integers(-radius, radius + 1, own.shape, np.int32))
-        for neighbours in (*(self._around(spots, jump) if jump > 1 else ()), *beside):
-            attempt(self.offsets.take(neighbours, 1))
+            down, across = rng.integers(-radius, radius + 1, (2, len(own)))
+            attempt(own + down * self._width + across)
+        for neighbours in (*(self._around(cells, jump) if jump > 1 else ()), *beside):
+            attempt(self._offsets.take(neighbours))
 
-    def _around(self, spots: np.ndarray, jump: int) -> np.ndarray:
-        rows, columns = (
-            (spots[axis] + jump * _NEIGHBOURS[:, axis, None]).clip(0, self._grid[axis] - 1)
-            for axis in (0, 1)
-        )
-        return rows * self._grid[1] + columns
+    def _around(self, cells: slice, jump: int) -> np.ndarray:
+        """The four cells at that distance from each, or else at the edge."""
+        count, columns = len(self._offsets), self._centres.shape[1]
+        numbers = np.arange(*cells.indices(count))
+        column = numbers % columns
+        left, right = np.minimum(column, jump), np.minimum(columns - 1 - column, jump)
+        up = np.maximum(numbers - jump * columns, column)
+        down = np.minimum(numbers + jump * columns, count - columns + column)
+        return np.stack([numbers - left, up, numbers + right, down])
 
-    def _errors(self, wanted: np.ndarray, places: np.ndarray) -> np.ndarray:
-        gaps = self._source.at(places)
-        gaps -= wanted
-        return np.einsum("ij,ij->i", gaps, gaps) / self._patches.side**2
+    def _products(self, places: np.ndarray, wanted: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        products, step = np.empty(len(rows), np.float32), _VALUES_IN_CACHE // wanted.shape[1] + 1
+        for start in range(0, len(rows), step):
+            part = slice(start, start + step)
+            own = wanted[part] if len(rows) == len(wanted) else wanted.take(rows[part], 0)
+            np.vecdot(self._source.at(places[part]), own, out=products[part])
+        return products
 
-    def _cost(
-        self, errors: np.ndarray, places: np.ndarray, offsets: np.ndarray, near: np.ndarray | None
-    ) -> np.ndarray:
-        if near is not None:
-            breaks = ((near[0] != offsets[0]) | (near[1] != offsets[1])).sum(0, np.float32)
-            errors = errors * (1 + self._coherence / 4 * breaks)
-        return errors if self._penalty is None else errors + self._penalty[places[0], places[1]]
+    def _strain(self, offsets: np.ndarray, beside: np.ndarray, rows: np.ndarray) -> Any:
+        """The factor on an error for breaking with the cells beside."""
+        if not self._coherence:
+            return 1
+        breaks = (self._offsets.take(beside.take(rows, 1)) != offsets).sum(0, np.uint8)
+        return 1 + np.float32(self._coherence / 4) * breaks
+
+
+def _numbers(places: np.ndarray, width: int) -> np.ndarray:
+    return (places[..., 0].astype(np.intp) * width + places[..., 1]).ravel()
