@@ -1,28 +1,44 @@
 """Label maps: pictures in flat colours, where one colour marks like regions in two others."""
 
+from typing import NamedTuple, Self
+
 import cv2
 import numpy as np
 
 from nstjax.errors import InputError
 from nstjax.files.reading import Source, load_picture, load_style
 from nstjax.methods.base import Inputs
-from nstjax.picture import Picture, to_bytes, to_float
+from nstjax.picture import Picture, Size, to_bytes, to_float
 
 _MOST_LABELS = 16
 _SIDE = 1024
 _SAME = 48  # Colours this close, of 255, are one label that compression or a brush has blurred.
 _LEAST_SHARE = 5e-4
+_ROUGHNESS = 0.03
 
 
-def labelled(inputs: Inputs, labels: Source | Picture, style_labels: Source) -> Inputs:
+class LabelMap(NamedTuple):
+    """`colors` are RGBA, and `places` say which of them each pixel of a reduced copy has."""
+
+    name: str
+    size: Size
+    colors: np.ndarray
+    places: np.ndarray
+
+    @classmethod
+    def of(cls, source: Source | Picture, role: str = "labels") -> Self:
+        picture = source if isinstance(source, Picture) else load_picture(source, role)
+        return cls(picture.name, picture.size, *_labels_of(picture))
+
+
+def labelled(inputs: Inputs, content_map: LabelMap, style_map: LabelMap) -> Inputs:
     """The one style becomes a style and a mask for each label of the content."""
     if len(inputs.styles) != 1 or inputs.masks:
         raise InputError("--style-labels: takes one STYLE picture, and no --masks")
-    content_map = labels if isinstance(labels, Picture) else load_picture(labels, "labels")
-    (style,), style_map = inputs.styles, load_picture(style_labels, "style labels")
-    _check_shape(content_map, inputs.content)
-    _check_shape(style_map, style)
-    (own, places), (offered, sources) = _labels_of(content_map), _labels_of(style_map)
+    (style,) = inputs.styles
+    for labels, picture in ((content_map, inputs.content), (style_map, style)):
+        check_same_shape(labels.name, labels.size, picture, _ROUGHNESS)
+    own, offered = content_map.colors, style_map.colors
     gaps = _distances(offered, offered)
     tolerance = min(_SAME, gaps[gaps > 0].min(initial=np.inf) / 2)
     distances = _distances(own, offered)
@@ -30,19 +46,22 @@ def labelled(inputs: Inputs, labels: Source | Picture, style_labels: Source) -> 
         color = bytes(unknown[0, :3].tolist()).hex()
         raise InputError(f"{content_map.name}: its colour #{color} is not in {style_map.name}")
     matched = distances.argmin(1)
-    used = np.unique(matched)
+    used, places = np.unique(matched), matched[content_map.places]
     return Inputs(
         inputs.content,
-        tuple(load_style(style.pixels, sources == label) for label in used),
+        tuple(load_style(style.pixels, style_map.places == label) for label in used),
         (1 / len(used),) * len(used),
-        tuple(load_picture(matched[places] == label, content_map.name) for label in used),
+        tuple(load_picture(places == label, content_map.name) for label in used),
     )
 
 
-def _check_shape(labels: Picture, picture: Picture) -> None:
-    height, width = labels.size
-    if abs(height * picture.size[1] / picture.size[0] - width) > 1 + 0.03 * width:
-        raise InputError(f"{labels.name}: has another shape than {picture.name}")
+def check_same_shape(name: object, size: Size, picture: Picture, slack: float = 0.0) -> None:
+    """A map may have another resolution than its picture, and be `slack` and a pixel too wide."""
+    (height, width), (rows, columns) = size, picture.size
+    if abs(height * columns - width * rows) > max(*size, *picture.size) + slack * width * rows:
+        raise InputError(
+            f"{name}: {width}x{height} has another shape than {picture.name}, {columns}x{rows}"
+        )
 
 
 def _labels_of(picture: Picture) -> tuple[np.ndarray, np.ndarray]:

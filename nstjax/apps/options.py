@@ -1,8 +1,12 @@
 """Options that applications of several groups share."""
 
+from typing import Annotated
+
 from pydantic import Field, model_validator
 
 from nstjax.options import Options, PictureOption
+
+Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class StyleLabelled(Options):

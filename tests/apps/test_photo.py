@@ -9,7 +9,7 @@ from scipy import ndimage
 
 import nstjax
 from nstjax.apps.edges import guided_filter, with_detail
-from nstjax.apps.labels import labelled
+from nstjax.apps.labels import LabelMap, labelled
 from nstjax.apps.photo.grid import apply_grid, centres, fit_grid
 from nstjax.losses.matting import matting_basis, matting_loss
 from nstjax.methods.base import Inputs
@@ -148,7 +148,7 @@ def regions(labels, style_labels):
     inputs = Inputs(
         Picture(picture(0, 60, 80), "photo"), (Picture(picture(1, 60, 80), "style"),), (1,), ()
     )
-    found = labelled(inputs, labels, style_labels)
+    found = labelled(inputs, LabelMap.of(labels), LabelMap.of(style_labels))
     return sorted(
         (m.mask((60, 80))[5, 5], s.pixels[5, 5, 3])
         for m, s in zip(found.masks, found.styles, strict=True)

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from nstjax.apps.drawing.filters import unit
 from nstjax.apps.drawing.sheet import Sheet
 from nstjax.apps.drawing.strokes import SUBPIXEL_BITS, fixed_point
+from nstjax.apps.filters import unit
 
 _CHUNK = 1 << 15
 _HAIRS = 256, 2048

@@ -3,9 +3,9 @@
 import numpy as np
 
 from nstjax.apps.drawing import shapes
-from nstjax.apps.drawing.filters import blurred, ramp, slopes, to_lab, to_rgb
 from nstjax.apps.drawing.options import CartoonOptions
 from nstjax.apps.drawing.sheet import Sheet, SheetPainter
+from nstjax.apps.filters import blurred, ramp, slopes, to_lab, to_rgb
 
 
 class Cartoon(SheetPainter):

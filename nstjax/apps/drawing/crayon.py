@@ -7,10 +7,10 @@ import numpy as np
 
 from nstjax.apps.drawing import shapes
 from nstjax.apps.drawing.brush import Brush, lay
-from nstjax.apps.drawing.filters import blurred, ramp, sampled, to_lab, to_rgb
 from nstjax.apps.drawing.options import CrayonOptions
 from nstjax.apps.drawing.sheet import Sheet, SheetPainter, tinted
 from nstjax.apps.drawing.strokes import extent, resampled, scattered, traced
+from nstjax.apps.filters import blurred, ramp, sampled, to_lab, to_rgb
 
 # Each layer's turn from the field, and its strokes' radius, gap and greatest length.
 _LAYERS = (0.0, 4.5, 16, 130), (0.35, 2.8, 16, 110), (0.0, 2.0, 7, 30)

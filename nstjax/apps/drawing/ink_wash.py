@@ -5,11 +5,11 @@ import numpy as np
 
 from nstjax.apps.drawing import shapes
 from nstjax.apps.drawing.brush import Brush
-from nstjax.apps.drawing.filters import blurred, grey, ramp, sampled, to_lab, to_rgb
 from nstjax.apps.drawing.options import InkWashOptions
 from nstjax.apps.drawing.sheet import Sheet, SheetPainter, tinted
 from nstjax.apps.drawing.strokes import hatched
 from nstjax.apps.drawing.washes import washed
+from nstjax.apps.filters import blurred, grey, ramp, sampled, to_lab, to_rgb
 
 _LEVELS = 0.12, 0.32, 0.65, 1.2, 2.1
 _PAPER = 0.965, 0.945, 0.895

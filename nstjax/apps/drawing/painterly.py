@@ -7,7 +7,6 @@ import numpy as np
 
 from nstjax.apps.drawing import shapes
 from nstjax.apps.drawing.brush import Brush, lay
-from nstjax.apps.drawing.filters import blurred, ramp, sampled, slopes, to_lab, to_rgb
 from nstjax.apps.drawing.options import PainterlyOptions
 from nstjax.apps.drawing.sheet import Sheet, SheetPainter
 from nstjax.apps.drawing.strokes import (
@@ -18,6 +17,7 @@ from nstjax.apps.drawing.strokes import (
     scattered,
     traced,
 )
+from nstjax.apps.filters import blurred, ramp, sampled, slopes, to_lab, to_rgb
 
 _POINTS = 9
 

@@ -5,10 +5,10 @@ import cmath
 import numpy as np
 
 from nstjax.apps.drawing import shapes
-from nstjax.apps.drawing.filters import blurred, ramp, resized, sampled
 from nstjax.apps.drawing.options import PenAndInkOptions
 from nstjax.apps.drawing.sheet import Sheet, SheetPainter, tinted
 from nstjax.apps.drawing.strokes import hatched, inked
+from nstjax.apps.filters import blurred, ramp, resized, sampled
 
 # In order of priority: each layer's turn from the field, and the most that it may cover.
 _LAYERS = (0.0, 0.4), (0.95, 0.36), (-0.75, 0.5), (0.3, 0.8)

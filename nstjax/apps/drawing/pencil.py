@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 
 from nstjax.apps.drawing import shapes
-from nstjax.apps.drawing.filters import blurred, grey, ramp, slopes, to_lab, to_rgb
 from nstjax.apps.drawing.options import PencilOptions
 from nstjax.apps.drawing.sheet import Sheet, SheetPainter, tinted
 from nstjax.apps.drawing.strokes import hatched, inked
+from nstjax.apps.filters import blurred, grey, ramp, slopes, to_lab, to_rgb
 
 _DIRECTIONS = 12
 _PAPER = 0.99, 0.98, 0.96

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from nstjax.apps.drawing import shapes
-from nstjax.apps.drawing.filters import blurred, resized, slopes, to_lab, to_rgb
 from nstjax.apps.drawing.options import PixelOptions
+from nstjax.apps.filters import blurred, resized, slopes, to_lab, to_rgb
 from nstjax.apps.still import StillPainter
 from nstjax.methods.base import Inputs
 from nstjax.picture import Size, bands, scaled

@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from nstjax.apps.drawing.filters import blurred, grey, shifted, slopes
+from nstjax.apps.filters import blurred, grey, shifted, slopes
 
 HAND = -0.7
 """The slant of a right hand's strokes, in radians."""

@@ -10,7 +10,7 @@ import math
 import cv2
 import numpy as np
 
-from nstjax.apps.drawing.filters import blurred, resized
+from nstjax.apps.filters import blurred, resized
 from nstjax.apps.still import StillPainter
 from nstjax.methods import controls
 from nstjax.methods.base import Controls, Inputs

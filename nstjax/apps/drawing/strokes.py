@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from nstjax.apps.drawing.filters import sampled, unit
 from nstjax.apps.drawing.sheet import Sheet
+from nstjax.apps.filters import sampled, unit
 from nstjax.picture import Size
 
 SUBPIXEL_BITS = 4

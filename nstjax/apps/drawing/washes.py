@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nstjax.apps.drawing.filters import blurred, ramp, shifted, slopes
 from nstjax.apps.drawing.sheet import Sheet
+from nstjax.apps.filters import blurred, ramp, shifted, slopes
 
 
 def washed(

@@ -4,10 +4,10 @@ import cv2
 import numpy as np
 
 from nstjax.apps.drawing import shapes
-from nstjax.apps.drawing.filters import blurred, grey, ramp, shifted, slopes, to_lab, to_rgb
 from nstjax.apps.drawing.options import WatercolorOptions
 from nstjax.apps.drawing.sheet import Sheet, SheetPainter, tinted
 from nstjax.apps.drawing.washes import washed
+from nstjax.apps.filters import blurred, grey, ramp, shifted, slopes, to_lab, to_rgb
 
 _LEVELS = 0.1, 0.25, 0.48, 0.8, 1.25, 1.85
 _PAPER = 0.995, 0.985, 0.96

@@ -3,7 +3,7 @@
 import numpy as np
 
 from nstjax.apps.guided.semantic import SemanticPainter
-from nstjax.apps.labels import labelled
+from nstjax.apps.labels import LabelMap, labelled
 from nstjax.apps.patchwork.synthesis import Analogy, synthesize
 from nstjax.methods import controls
 from nstjax.methods.base import Inputs
@@ -16,7 +16,7 @@ class DoodlePainter(SemanticPainter):
     def prepare(self, inputs: Inputs) -> Inputs:
         """A map's transparency is one more label."""
         doodle = inputs.content
-        inputs = labelled(inputs, doodle, self.options.style_labels)
+        inputs = labelled(inputs, LabelMap.of(doodle), self.style_map)
         return inputs._replace(content=Picture(doodle.pixels[..., :3], doodle.name))
 
     def start(self, inputs: Inputs, size: Size) -> np.ndarray:

@@ -1,16 +1,15 @@
 """The options of the methods that steer Gatys's optimisation."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Literal
 
 from pydantic import Field, model_validator
 
-from nstjax.apps.options import Labelled, StyleLabelled
+from nstjax.apps.options import Labelled, Share, StyleLabelled
 from nstjax.methods.base import Controls
 from nstjax.methods.gatys.options import ENCODER, GatysOptions
 from nstjax.options import Weight
 
-Share = Annotated[float, Field(ge=0, le=1)]
 Eyes = tuple[Share, Share, Share, Share]
 
 

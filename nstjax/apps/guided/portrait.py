@@ -4,6 +4,7 @@ They only scale the photo's features, so the face's own features stay where they
 """
 
 import dataclasses
+from collections.abc import Iterator
 
 import jax.numpy as jnp
 import numpy as np
@@ -13,7 +14,7 @@ from nstjax.apps.edges import guided_filter
 from nstjax.apps.guided import alignment
 from nstjax.apps.guided.options import PortraitOptions
 from nstjax.errors import InputError
-from nstjax.methods.base import Inputs, Painter
+from nstjax.methods.base import Draft, Inputs, Painter
 from nstjax.methods.gatys.objective import GatysObjective
 from nstjax.methods.gatys.painter import GatysPainter
 from nstjax.picture import Picture, Size, scaled
@@ -25,10 +26,16 @@ class PortraitPainter(GatysPainter):
     _options: PortraitOptions
     film = Painter.film
 
-    def prepare(self, inputs: Inputs) -> Inputs:
-        """The painting is laid over the photo, face on face."""
+    def check(self, inputs: Inputs, size: Size) -> None:
         if len(inputs.styles) != 1:
             raise InputError("STYLE: portrait takes one painted portrait")
+        super().check(inputs, size)
+
+    def paint(self, inputs: Inputs, size: Size, limit: int | None) -> Iterator[Draft]:
+        return super().paint(self._aligned(inputs), size, limit)
+
+    def _aligned(self, inputs: Inputs) -> Inputs:
+        """The painting is laid over the photo, face on face."""
         options, content = self._options, inputs.content
         style = inputs.styles[0]
         if options.eyes and options.style_eyes:

@@ -4,6 +4,8 @@ import math
 
 import numpy as np
 
+from nstjax.apps.filters import blurred
+from nstjax.apps.labels import check_same_shape
 from nstjax.apps.patchwork import exemplar
 from nstjax.apps.patchwork.options import AnalogiesOptions
 from nstjax.apps.patchwork.synthesis import Analogy, synthesize
@@ -27,7 +29,7 @@ class AnalogiesPainter(StillPainter):
     def check(self, inputs: Inputs, size: Size) -> None:
         super().check(inputs, size)
         if self._source:
-            exemplar.check_aligned(self._source, inputs.styles[0])
+            check_same_shape(self._source.name, self._source.size, inputs.styles[0])
         exemplar.check_room(
             size, self._style_size(inputs, size), self.bytes_per_pixel, self.options
         )
@@ -37,10 +39,7 @@ class AnalogiesPainter(StillPainter):
         style, hidden = exemplar.visible_part(inputs.styles[0].canvas(style_size))
         content = target = inputs.content.canvas(size).rgb
         stroke = math.sqrt(math.prod(style_size)) / _STROKES_ACROSS
-        if self._source:
-            source = self._source.canvas(style_size).rgb
-        else:
-            source = exemplar.blurred(style, stroke)
+        source = self._source.canvas(style_size).rgb if self._source else blurred(style, stroke)
         grey = options.channels == "luminance"
         if grey:
             source, style, target = (luminance(x) for x in (source, style, target))
@@ -58,9 +57,7 @@ class AnalogiesPainter(StillPainter):
         )
         if not grey:
             return painted
-        return with_colors_of(
-            painted.clip(0, 1).repeat(3, 2), exemplar.blurred(content, stroke / 2)
-        )
+        return with_colors_of(painted.clip(0, 1).repeat(3, 2), blurred(content, stroke / 2))
 
     def _style_size(self, inputs: Inputs, size: Size) -> Size:
         return controls.style_size(inputs.styles[0], size, self.options.style_scale)

@@ -6,7 +6,6 @@ from typing import Any
 import cv2
 import numpy as np
 
-from nstjax.errors import InputError
 from nstjax.files.reading import load_picture
 from nstjax.methods import controls
 from nstjax.methods.base import Controls
@@ -23,16 +22,6 @@ def read_source(source: Any) -> Picture | None:
     return None if source is None else load_picture(source, "--source")
 
 
-def check_aligned(source: Picture, style: Picture) -> None:
-    """They may differ in resolution, but not in shape."""
-    (height, width), (rows, columns) = source.size, style.size
-    if abs(height * columns - width * rows) > (max(source.size) + max(style.size)) / 2:
-        raise InputError(
-            f"--source: {width}x{height} is not the shape of {style.name}, {columns}x{rows}; "
-            "they must line up"
-        )
-
-
 def visible_part(canvas: Canvas) -> tuple[np.ndarray, np.ndarray]:
     """Its colours, and which pixels are hidden. Those get the colour of the nearest visible one."""
     if canvas.alpha is None:
@@ -42,16 +31,6 @@ def visible_part(canvas: Canvas) -> tuple[np.ndarray, np.ndarray]:
         hidden.astype(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
     )
     return canvas.rgb[~hidden][nearest - 1], hidden
-
-
-def blurred(image: np.ndarray, sigma: float) -> np.ndarray:
-    """About Gaussian, in a time that does not depend on `sigma`."""
-    if sigma < 3:
-        return cv2.GaussianBlur(image, (0, 0), max(sigma, 0.01)).reshape(image.shape)
-    result, side = image, 2 * round(min(sigma, max(image.shape[:2])) - 0.5) + 1
-    for _ in range(3):
-        result = cv2.blur(result, (side, side))
-    return result.reshape(image.shape)
 
 
 def toned_like(plane: np.ndarray, own: np.ndarray, wanted: np.ndarray) -> np.ndarray:

@@ -6,6 +6,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from nstjax.apps.filters import blurred, slopes
+from nstjax.apps.labels import check_same_shape
 from nstjax.apps.patchwork import exemplar
 from nstjax.apps.patchwork.options import TextEffectsOptions
 from nstjax.apps.patchwork.synthesis import Analogy, synthesize
@@ -42,7 +44,7 @@ def measured(ink: np.ndarray) -> Glyphs:
     solid = ink > 0.5
     depth, away = _distance_to(~solid), _distance_to(solid)
     # The skeleton is where the depth levels off. A spur into a corner still slopes by 0.7.
-    level = np.hypot(*_slopes(exemplar.blurred(depth, 1))) < 0.55
+    level = np.hypot(*slopes(blurred(depth, 1))) < 0.55
     skeleton = solid & (level | (depth == depth.max()))
     # Of the main strokes: hairlines have most of the skeleton, but little of the effect.
     radius = max(float(np.quantile(depth[skeleton], 0.8)), 1.0)
@@ -56,17 +58,13 @@ def _distance_to(chosen: np.ndarray) -> np.ndarray:
     return np.minimum(distance, sum(chosen.shape))
 
 
-def _slopes(plane: np.ndarray) -> list[np.ndarray]:
-    return [cv2.Sobel(plane, -1, across, 1 - across, scale=1 / 8) for across in (0, 1)]
-
-
 def _guides(glyphs: Glyphs, farthest: float, weight: float) -> np.ndarray:
     """The outline; the distance; and which way the glyph lies, so that flames still rise."""
     distance = np.minimum(glyphs.distance, farthest)
-    slopes = _slopes(exemplar.blurred(distance, glyphs.radius / 2))
+    away = slopes(blurred(distance, glyphs.radius / 2))
     # The logarithm's differences are the paper's: divided by the distance, once it is above 1.
     eased = np.minimum(distance, 1) + np.log(np.maximum(distance, 1))
-    placing = [eased, *(0.3 * glyphs.radius * slope for slope in slopes)]
+    placing = [eased, *(0.3 * glyphs.radius * slope for slope in away)]
     return np.dstack([1.5 * glyphs.ink, *(0.7 * math.sqrt(weight) * x for x in placing)])
 
 
@@ -98,7 +96,7 @@ class TextEffectsPainter(StillPainter):
 
     def check(self, inputs: Inputs, size: Size) -> None:
         super().check(inputs, size)
-        exemplar.check_aligned(self._source, inputs.styles[0])
+        check_same_shape(self._source.name, self._source.size, inputs.styles[0])
 
     def render(self, inputs: Inputs, size: Size) -> np.ndarray:
         options = self.options

@@ -1,7 +1,8 @@
 """Runs `photo` on a picture or a video, by regions if there are labels."""
 
+import functools
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -9,9 +10,12 @@ from nstjax.apps.photo.options import PhotoControls
 from nstjax.errors import InputError
 from nstjax.files.reading import Source
 from nstjax.methods.anystyle.painter import AnyStylePainter
-from nstjax.methods.base import Draft, Filming, Inputs, Moment
+from nstjax.methods.base import Draft, Filming, Inputs, Moment, Painter
 from nstjax.methods.sheet import style_picture
 from nstjax.picture import Picture, Size
+
+if TYPE_CHECKING:
+    from nstjax.apps.labels import LabelMap
 
 _LABEL_REACH = 0.02
 
@@ -32,7 +36,7 @@ class PhotoPainter(AnyStylePainter):
         from nstjax.apps.edges import snapped  # Most pictures need not wait for OpenCV.
         from nstjax.apps.labels import labelled
 
-        inputs = labelled(inputs, self._options.labels, self._options.style_labels)
+        inputs = labelled(inputs, *self._maps)
         masks = [
             snapped(mask, inputs.content, _LABEL_REACH).pixels[..., :1] for mask in inputs.masks
         ]
@@ -42,9 +46,7 @@ class PhotoPainter(AnyStylePainter):
 
     def paint(self, inputs: Inputs, size: Size, limit: int | None) -> Iterator[Draft]:
         if self._options.steps:
-            from nstjax.apps.photo.refining import refined
-
-            return refined(self.graded, self._options, inputs, size, limit)
+            return self._refiner.paint(inputs, size, limit)
         painted = self.graded(inputs, size)
         return iter([Draft(1, 1.0, lambda: painted)])
 
@@ -59,6 +61,19 @@ class PhotoPainter(AnyStylePainter):
             raise InputError("--steps and --labels: are for still pictures; a video takes --masks")
         unmoved = (x._replace(change=x.change._replace(flow=None)) for x in moments)
         return super().film(unmoved, inputs, filming)
+
+    @functools.cached_property
+    def _maps(self) -> tuple["LabelMap", "LabelMap"]:
+        from nstjax.apps.labels import LabelMap
+
+        options = self._options
+        return LabelMap.of(options.labels), LabelMap.of(options.style_labels, "style labels")
+
+    @functools.cached_property
+    def _refiner(self) -> Painter:
+        from nstjax.apps.photo.refining import Refiner
+
+        return Refiner(self._options, self.graded)
 
     def _encoded(self, inputs: Inputs) -> Inputs:
         encode = super().read_style

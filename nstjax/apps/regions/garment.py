@@ -5,6 +5,7 @@ import math
 import cv2
 import numpy as np
 
+from nstjax.apps.filters import blurred
 from nstjax.apps.regions.cutout import with_clean_masks
 from nstjax.apps.still import StillPainter
 from nstjax.methods.base import Inputs, Painter
@@ -46,9 +47,8 @@ def _shading(light: np.ndarray, cloth: np.ndarray) -> np.ndarray:
 
 
 def _within(plane: np.ndarray, cloth: np.ndarray, sigma: float) -> np.ndarray:
-    """Blurred over the cloth alone, in a time that does not grow with sigma."""
-    side = (2 * round(1.2 * sigma) + 1,) * 2
-    total, count = (cv2.blur(cv2.blur(x, side), side) for x in (plane * cloth, cloth))
+    """Blurred over the cloth alone."""
+    total, count = (blurred(x, sigma) for x in (plane * cloth, cloth))
     return (total + 1e-3) / (count + 1e-3)
 
 

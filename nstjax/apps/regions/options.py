@@ -1,13 +1,11 @@
 """The options of the methods that paint one thing in a picture."""
 
 from pathlib import Path
-from typing import Annotated
 
 from pydantic import Field, model_validator
 
+from nstjax.apps.options import Share
 from nstjax.methods.base import Controls
-
-Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class RegionOptions(Controls):

@@ -6,6 +6,7 @@ from pathlib import Path, PurePath
 import numpy as np
 from PIL import Image
 
+from nstjax.apps.labels import check_same_shape
 from nstjax.errors import InputError
 from nstjax.files.reading import open_image, pictures_in
 from nstjax.jobs.train_request import Request
@@ -37,8 +38,7 @@ class DomainSampler(Sampler):
         pixels = square(picture, size, *place)
         if index in self.labels:
             with open_image(path := self.labels[index]) as image:
-                if abs(image.height * picture.size[1] / image.width / picture.size[0] - 1) > 0.02:
-                    raise InputError(f"{path}: has another shape than {picture.name}")
+                check_same_shape(path, image.size[::-1], picture, 0.02)
                 box = square_box(image.size[::-1], *place)
                 classes = np.asarray(image.resize((size, size), Image.Resampling.NEAREST, box))
             pixels = np.dstack([pixels, classes])

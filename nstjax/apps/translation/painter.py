@@ -7,8 +7,8 @@ import jax.numpy as jnp
 import numpy as np
 
 from nstjax.apps.edges import with_detail
+from nstjax.apps.photo.grading import graded, thumbnail
 from nstjax.apps.photo.grid import fit_grid
-from nstjax.apps.photo.model import graded, thumbnail
 from nstjax.apps.photo.network import THUMBNAIL
 from nstjax.errors import InputError
 from nstjax.files.reading import Source
@@ -34,12 +34,13 @@ class TranslationPainter(NetworkPainter):
         return scaled(size, min(1, side / min(size)))
 
     def enlarged(self, painted: np.ndarray, content: Picture, size: Size) -> np.ndarray:
-        small = self.network_input(content, size)
-        if painted.shape[:2] == size or not self._options.grade:
-            return with_detail(painted, small, content, size)
-        result = np.empty((*size, 3), np.float32)
-        pair = (thumbnail(x, (THUMBNAIL, THUMBNAIL)) for x in (small, painted))
-        for box, part in graded(_grid_between(*pair), content.light_canvas(size).rgb):
+        if painted.shape[:2] == size:
+            return painted
+        if not self._options.grade:
+            return with_detail(painted, self.network_input(content, size), content, size)
+        rgb, result = content.light_canvas(size).rgb, np.empty((*size, 3), np.float32)
+        pair = (thumbnail(x, (THUMBNAIL, THUMBNAIL)) for x in (rgb, painted))
+        for box, part in graded(_grid_between(*pair), rgb):
             result[box] = part
         return result
 

@@ -5,7 +5,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from nstjax.picture import Size
+from nstjax.picture import Size, scaled
 
 _WIDEST_DIRECT_BLUR = 4.0
 
@@ -21,10 +21,11 @@ def resized(image: np.ndarray, size: Size) -> np.ndarray:
 def blurred(image: np.ndarray, sigma: float) -> np.ndarray:
     """Gaussian. A wide one is made at a smaller size, so the time does not grow with sigma."""
     if sigma <= _WIDEST_DIRECT_BLUR:
-        return cv2.GaussianBlur(image, (0, 0), max(sigma, 0.01), borderType=cv2.BORDER_REFLECT)
-    height, width = image.shape[:2]
-    small = resized(image, (max(1, round(2 * height / sigma)), max(1, round(2 * width / sigma))))
-    return resized(blurred(small, 2), (height, width))
+        result = cv2.GaussianBlur(image, (0, 0), max(sigma, 0.01), borderType=cv2.BORDER_REFLECT)
+    else:
+        size = image.shape[:2]
+        result = resized(blurred(resized(image, scaled(size, 2 / sigma)), 2), size)
+    return result.reshape(image.shape)
 
 
 def shifted(image: np.ndarray, offsets: np.ndarray) -> np.ndarray:
