@@ -209,3 +209,13 @@ def test_ctrl_c_saves_the_best_picture_so_far_and_programs_persist(pair, quick, 
     done = subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
     assert "cache hit for 'jit__run'" in done.stderr
     assert np.array_equal(pixels("out.png"), pixels("again.png"))
+
+
+def test_a_device_that_is_asked_for_and_missing_is_refused(tmp_path):
+    command = [*COMMAND, "generate", "-o", tmp_path / "out.png"]
+    environment = os.environ | {"JAX_PLATFORMS": "cuda", "CUDA_VISIBLE_DEVICES": ""}
+    done = subprocess.run(command, capture_output=True, text=True, env=environment)
+    assert done.returncode == 2
+    assert "no usable device" in done.stderr.splitlines()[-1]
+    assert "cuda" in done.stderr.splitlines()[-1]
+    assert not (tmp_path / "out.png").exists()

@@ -9,11 +9,14 @@ from pathlib import Path
 
 from nstjax.errors import InputError
 from nstjax.files.atomic import hold, write_atomically
+from nstjax.files.versioned import Format
 
 FORMAT_VERSION = 1
 MARK, INPUTS = "bench.json", "inputs"
 
-_VERSION = "nstjax_bench"
+_FORMAT = Format(
+    "nstjax_bench", FORMAT_VERSION, "folder", "was not written by nstjax; choose another folder"
+)
 _LONGEST_NAME = 100
 
 
@@ -23,14 +26,7 @@ def check_folder(folder: Path, kind: str) -> None:
         if folder.is_file() or any(not x.name.startswith(".") for x in folder.glob("*")):
             raise InputError(f"{folder}: holds other files; choose a new or empty folder")
         return
-    try:
-        stored = json.loads(path.read_bytes())
-        version, found = int(stored[_VERSION]), stored["kind"]
-    except (OSError, ValueError, TypeError, KeyError):
-        raise InputError(f"{path}: was not written by nstjax; choose another folder") from None
-    if version > FORMAT_VERSION:
-        raise InputError(f"{path}: has format {version}; upgrade nstjax to continue")
-    if found != kind:
+    if (found := _FORMAT.fields(path).get("kind")) != kind:
         raise InputError(f"{folder}: holds a {found}, not a {kind}; choose another folder")
 
 
@@ -38,7 +34,7 @@ def check_folder(folder: Path, kind: str) -> None:
 def claim(folder: Path, kind: str) -> Iterator[None]:
     check_folder(folder, kind)
     with hold(folder, f"another process is making this {kind}"):
-        mark = json.dumps({_VERSION: FORMAT_VERSION, "kind": kind})
+        mark = json.dumps({_FORMAT.key: FORMAT_VERSION, "kind": kind})
         write_atomically(folder / MARK, mark.encode() + b"\n")
         yield
 

@@ -14,7 +14,15 @@ from PIL import Image, ImageOps
 
 from nstjax.bench.options import CompareOptions
 from nstjax.errors import InputError
-from nstjax.files.reading import Source, is_folder, is_path, load_picture, load_style, pictures_in
+from nstjax.files.reading import (
+    Source,
+    as_list,
+    even_sample,
+    expanded,
+    is_path,
+    load_picture,
+    load_style,
+)
 from nstjax.picture import Picture, scaled, to_bytes, to_float
 
 _MOST_PICTURES = 1_000_000
@@ -69,15 +77,10 @@ def read_pairs(content: Source, style: Source, options: CompareOptions) -> list[
 
 
 def listed(given: Source, flag: str, most: int | None) -> list[Source]:
-    sources: list[Source] = []
-    for source in given if isinstance(given, list | tuple) else [] if given is None else [given]:
-        if is_folder(source) and not pictures_in(Path(source)):
-            raise InputError(f"{source}: holds no pictures")
-        sources += pictures_in(Path(source)) if is_folder(source) else [source]
+    sources = [one for source in as_list(given) for one in expanded(source)]
     if not sources:
         raise InputError(f"{flag}: name pictures, or a folder of them")
-    count = min(len(sources), most or len(sources))
-    return [sources[index * len(sources) // count] for index in range(count)]
+    return even_sample(sources, most or len(sources))
 
 
 def fitted(picture: Picture, size: int, square: bool) -> np.ndarray:

@@ -8,15 +8,17 @@ from typing import Any
 
 import pydantic
 
-from nstjax.errors import InputError
 from nstjax.files.atomic import write_atomically
-from nstjax.files.versioned import validated
+from nstjax.files.versioned import Format
 from nstjax.metrics.intervals import Estimate, estimate
 
 FORMAT_VERSION = 1
 RECORD = "scores.json"
 
 HIGHER_IS_BETTER = {"ssim"}
+_FORMAT = Format(
+    "nstjax_record", FORMAT_VERSION, "record", "is no record of nstjax's scores; move it away"
+)
 _SIGNED = {"ssim", "behind_best", "last_loss"}
 
 
@@ -74,14 +76,8 @@ def interval(score: str, found: Estimate) -> tuple[float, float] | None:
 
 
 def read_record(folder: Path) -> Record | None:
-    if not (path := folder / RECORD).exists():
-        return None
-    try:
-        fields = json.loads(path.read_bytes())
-        version = int(fields["nstjax_record"])
-    except (OSError, ValueError, TypeError, KeyError):
-        raise InputError(f"{path}: is no record of nstjax's scores; move it away") from None
-    return validated(Record, fields, version, FORMAT_VERSION, path, "record")
+    path = folder / RECORD
+    return _FORMAT.record(Record, path) if path.exists() else None
 
 
 def write_record(folder: Path, record: Record) -> None:

@@ -1,8 +1,9 @@
 """Runs a command, and turns errors into one line and an exit status."""
 
+import contextlib
 import gc
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from nstjax.cli.arguments import parse
 from nstjax.errors import InputError, NstjaxError, Stopped
@@ -19,7 +20,8 @@ def command() -> int:
 def main(argv: Sequence[str] | None = None) -> int:
     try:
         arguments = parse(sys.argv[1:] if argv is None else argv)
-        arguments.pop("command")(**arguments)
+        with _naming_a_missing_device():
+            arguments.pop("command")(**arguments)
     except NstjaxError as error:
         print("nstjax:", *str(error).splitlines(), file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1
@@ -30,3 +32,19 @@ def main(argv: Sequence[str] | None = None) -> int:
         print("nstjax: interrupted", file=sys.stderr)
         return 130
     return 0
+
+
+@contextlib.contextmanager
+def _naming_a_missing_device() -> Iterator[None]:
+    """JAX starts at its first use, which may be anywhere in a command."""
+    try:
+        yield
+    except (RuntimeError, AssertionError) as error:
+        if not isinstance(error, NstjaxError) and (jax := sys.modules.get("jax")):
+            try:
+                jax.devices()
+            except (RuntimeError, AssertionError) as cause:  # The second, if it finds no GPU.
+                asked = jax.config.jax_platforms
+                reason = str(cause).partition("\n")[0] or f"JAX_PLATFORMS asks for {asked}"
+                raise InputError(f"no usable device: {reason}") from cause
+        raise

@@ -25,8 +25,17 @@ def complete(temporary: Path, path: Path) -> None:
     temporary.replace(path)
 
 
+@contextlib.contextmanager
+def writing_to(path: Path) -> Iterator[None]:
+    """A full disk, or any other failure to write, becomes a refusal that names `path`."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror}") from error
+
+
 def write_atomically(path: Path, data: bytes) -> None:
-    with partial_beside(path) as temporary:
+    with writing_to(path), partial_beside(path) as temporary:
         temporary.write_bytes(data)
         complete(temporary, path)
 

@@ -9,7 +9,7 @@ import pydantic
 
 from nstjax.errors import InputError
 from nstjax.files.atomic import write_atomically
-from nstjax.files.versioned import validated
+from nstjax.files.versioned import Format
 
 if TYPE_CHECKING:
     import numpy as np
@@ -19,6 +19,9 @@ RUN_MODEL = "model.safetensors"
 
 _BUNDLED = Path(__file__).parents[1] / "weights"
 _KEY = "nstjax"
+_FORMAT = Format(
+    "nstjax_model", FORMAT_VERSION, "header", "not an nstjax model; 'nstjax import' converts others"
+)
 _MOST_BYTES = 100_000_000  # Of a header, as in safetensors.
 
 
@@ -56,18 +59,13 @@ def read_header(path: Path) -> Header:
     """Without the library, whose reader imports NumPy: `nstjax methods` would wait for that."""
     if not path.is_file():
         raise InputError(f"{path}: no such model file or run folder")
-    try:
+
+    def text() -> str:
         with path.open("rb") as file:
             length = int.from_bytes(file.read(8), "little")
-            fields = json.loads(
-                json.loads(file.read(min(length, _MOST_BYTES)))["__metadata__"][_KEY]
-            )
-        version = int(fields["nstjax_model"])
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from error
-    except (ValueError, TypeError, KeyError, RecursionError):
-        raise InputError(f"{path}: not an nstjax model; 'nstjax import' converts others") from None
-    return validated(Header, fields, version, FORMAT_VERSION, path, "header")
+            return json.loads(file.read(min(length, _MOST_BYTES)))["__metadata__"][_KEY]
+
+    return _FORMAT.record(Header, path, text)
 
 
 def read_model(path: Path) -> tuple[Header, dict[str, "np.ndarray"]]:
@@ -91,7 +89,4 @@ def write_tensors(
 
     # safetensors writes an array's memory as it lies, whatever its strides.
     in_order = {name: tensor.copy("C") for name, tensor in tensors.items()}
-    try:
-        write_atomically(path, safetensors.numpy.save(in_order, metadata))
-    except OSError as error:
-        raise InputError(f"{path}: cannot be written: {error.strerror}") from error
+    write_atomically(path, safetensors.numpy.save(in_order, metadata))

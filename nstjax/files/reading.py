@@ -6,7 +6,7 @@ import io
 import os
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -86,12 +86,32 @@ def works_of(source: Source, mask: Source = None, most: int | None = None) -> Wo
         return source
     if not is_folder(source):
         return Works((source,), mask)
-    if not (paths := pictures_in(Path(source))):
-        raise InputError(f"{source}: holds no pictures")
+    paths = expanded(source)
     if mask is not None:
         raise InputError(f"{source}: is a folder, which --style-masks cannot mask")
-    count = min(len(paths), most or _MOST_WORKS)
-    return Works(tuple(paths[index * len(paths) // count] for index in range(count)))
+    return Works(tuple(even_sample(paths, most or _MOST_WORKS)))
+
+
+def even_sample(sources: Sequence[Source], most: int) -> list[Source]:
+    count = min(len(sources), most)
+    return [sources[index * len(sources) // count] for index in range(count)]
+
+
+def as_list(sources: Source | Sequence[Source] | None) -> list[Source]:
+    """Of one source, several or none."""
+    if sources is None:
+        return []
+    # Not `isinstance`: a code is a named tuple.
+    return list(sources) if type(sources) in (list, tuple) else [sources]
+
+
+def expanded(source: Source, nested: bool = False) -> list[Source]:
+    """A folder's pictures, or else the source itself."""
+    if not is_folder(source):
+        return [source]
+    if not (paths := pictures_in(Path(source), nested)):
+        raise InputError(f"{source}: holds no pictures")
+    return list(paths)
 
 
 def decode_picture(data: bytes, name: str, at_least: int | None = None) -> Picture:

@@ -9,12 +9,14 @@ from typing import Annotated, Any
 import pydantic
 from PIL import ExifTags
 
-from nstjax.errors import InputError
 from nstjax.files.reading import open_image
-from nstjax.files.versioned import validated
+from nstjax.files.versioned import Format
 from nstjax.files.video.names import SOUND_FORMATS, VIDEO_SUFFIXES
 
 FORMAT_VERSION = 1
+_FORMAT = Format(
+    "nstjax_recipe", FORMAT_VERSION, "recipe", "holds no nstjax recipe (editors often remove it)"
+)
 
 
 class Fingerprint(pydantic.BaseModel, frozen=True):
@@ -77,9 +79,4 @@ def _description(path: Path) -> str:
 
 def read_recipe(path: Path) -> Recipe:
     text = _description(path)
-    try:
-        fields = json.loads(text)
-        version = int(fields["nstjax_recipe"])
-    except (ValueError, TypeError, KeyError):
-        raise InputError(f"{path}: holds no nstjax recipe (editors often remove it)") from None
-    return validated(Recipe, fields, version, FORMAT_VERSION, path, "recipe")
+    return _FORMAT.record(Recipe, path, lambda: text)

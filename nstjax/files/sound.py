@@ -8,7 +8,7 @@ import av
 import numpy as np
 
 from nstjax.errors import InputError
-from nstjax.files.atomic import complete, partial_beside
+from nstjax.files.atomic import complete, partial_beside, writing_to
 from nstjax.files.video.containers import opened
 from nstjax.files.video.names import SOUND_FORMATS
 from nstjax.files.writing import Output, free_name
@@ -53,16 +53,13 @@ def write_sound(output: Output, samples: np.ndarray, rate: int, comment: str) ->
     # A codec that has only some rates gets a usual one. At lower ones an MP3 starts late.
     offered = av.Codec(codec, "w").audio_rates
     rates, least = (offered, max(rate, 44_100)) if offered else ([rate], rate)
-    try:
-        with partial_beside(output.path) as temporary:
-            with av.open(f"file:{temporary}", "w", kind) as container:
-                container.metadata["comment"] = comment
-                stream: Any = container.add_stream(
-                    codec, min(x for x in rates if x >= least), layout="mono"
-                )
-                stream.cctx.bit_rate = _BITS_PER_SECOND
-                container.mux([*stream.encode(frame), *stream.encode()])
-            complete(temporary, path := free_name(output.path, output.overwrite))
-    except OSError as error:
-        raise InputError(f"{output.path}: cannot be written: {error.strerror}") from error
+    with writing_to(output.path), partial_beside(output.path) as temporary:
+        with av.open(f"file:{temporary}", "w", kind) as container:
+            container.metadata["comment"] = comment
+            stream: Any = container.add_stream(
+                codec, min(x for x in rates if x >= least), layout="mono"
+            )
+            stream.cctx.bit_rate = _BITS_PER_SECOND
+            container.mux([*stream.encode(frame), *stream.encode()])
+        complete(temporary, path := free_name(output.path, output.overwrite))
     return path

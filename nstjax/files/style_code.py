@@ -1,6 +1,5 @@
 """A style's code on disk: safetensors, with a header that says which model it is for."""
 
-import json
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -10,12 +9,15 @@ import pydantic
 from nstjax.errors import InputError
 from nstjax.files.model import write_tensors
 from nstjax.files.tensors import read_tensors
-from nstjax.files.versioned import validated
+from nstjax.files.versioned import Format
 
 FORMAT_VERSION = 1
 CODE_SUFFIX, VECTOR_SUFFIX = ".safetensors", ".npy"
 
 _KEY = "nstjax"
+_FORMAT = Format(
+    "nstjax_code", FORMAT_VERSION, "header", "not a style's code; a model goes after --weights"
+)
 
 
 class CodeHeader(pydantic.BaseModel, frozen=True):
@@ -40,12 +42,7 @@ def write_code(path: Path, header: CodeHeader, tensors: Mapping[str, np.ndarray]
 
 def read_code(path: Path) -> tuple[CodeHeader, dict[str, np.ndarray]]:
     tensors, metadata = read_tensors(path)
-    try:
-        fields = json.loads(metadata[_KEY])
-        version = int(fields["nstjax_code"])
-    except (ValueError, TypeError, KeyError, RecursionError):
-        raise InputError(f"{path}: not a style's code; a model goes after --weights") from None
-    return validated(CodeHeader, fields, version, FORMAT_VERSION, path, "header"), tensors
+    return _FORMAT.record(CodeHeader, path, lambda: metadata[_KEY]), tensors
 
 
 def read_vector(path: Path) -> np.ndarray:

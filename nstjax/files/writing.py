@@ -121,10 +121,7 @@ class Output:
             samples[rows] = np.rint(pixels[rows].clip(0, 1) * (2**self.bit_depth - 1))
         data = self._encode(samples, description)
         path = free_name(self.path, self.overwrite)
-        try:
-            write_atomically(path, data)
-        except OSError as error:
-            raise InputError(f"{path}: cannot be written: {error.strerror}") from error
+        write_atomically(path, data)
         return path
 
     def _encode(self, samples: np.ndarray, description: str) -> bytes:

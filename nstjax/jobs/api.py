@@ -10,7 +10,7 @@ import numpy as np
 
 from nstjax.errors import InputError
 from nstjax.files.model import read_header
-from nstjax.files.reading import Source, is_folder, pictures_in, works_of
+from nstjax.files.reading import Source, as_list, expanded, is_folder, works_of
 from nstjax.files.video.names import is_video_job
 from nstjax.files.writing import Output, made_folder
 from nstjax.jobs.studio import Task
@@ -123,7 +123,7 @@ def _request(
     video = VideoOptions().changed({name: x for name, x in options.items() if name not in own})
     weights = getattr(settings, "weights", None)
     trained = [one.name for one in read_header(weights).styles] if weights else []
-    styles, masks = masked_styles(style, style_masks, trained, chosen.most_works), _listed(masks)
+    styles, masks = masked_styles(style, style_masks, trained, chosen.most_works), as_list(masks)
     for source in masks:
         if is_folder(source):
             raise InputError(f"{source}: is a folder; name the pictures in it")
@@ -134,7 +134,7 @@ def masked_styles(
     styles: Any, masks: Any, trained: Sequence[str] = (), most_works: int | None = None
 ) -> list[Source]:
     """Folders, and styles that have a mask, become `Works`. A `trained` name is never a folder."""
-    styles, masks = _listed(styles), _listed(masks)
+    styles, masks = as_list(styles), as_list(masks)
     if len(masks) not in (0, len(styles)):
         raise InputError(
             f"--style-masks: {len(masks)} given for {len(styles)} styles; give one for each"
@@ -147,13 +147,6 @@ def masked_styles(
     ]
 
 
-def _listed(sources: Source | Sequence[Source] | None) -> list[Source]:
-    if sources is None:
-        return []
-    # Not `isinstance`: a code is a named tuple.
-    return list(sources) if type(sources) in (list, tuple) else [sources]
-
-
 def _is_batch(source: Source) -> bool:
     return getattr(source, "ndim", None) == 4
 
@@ -164,9 +157,7 @@ def _members(sources: list[Source], index: int) -> list[Source]:
 
 def _folder_plan(folder: Path, output: Path) -> dict[Path, Path]:
     """a.jpg becomes a.png, or a.jpg.png where names would collide. Creates the output folder."""
-    paths = pictures_in(folder)
-    if not paths:
-        raise InputError(f"{folder}: holds no pictures")
+    paths = expanded(folder)
     if output.exists() and output.samefile(folder):
         raise InputError(f"{output}: is also the input; choose another output folder")
     made_folder(output)

@@ -24,7 +24,8 @@ def remember(path: Path) -> Fingerprint:
 def note(digest: str, places: Sequence[str | Path]) -> None:
     """A place that is text is no path, and is kept as it is."""
     names = (os.fsencode(x.resolve() if isinstance(x, Path) else x) for x in places)
-    with contextlib.suppress(OSError):  # Without the entry, `replay --inputs` still finds the file.
+    # Without the entry, `replay --inputs` still finds the file.
+    with contextlib.suppress(OSError, InputError):
         _entry(digest).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         write_atomically(_entry(digest), b"\0".join(names))
 

@@ -12,11 +12,11 @@ import numpy as np
 
 from nstjax.errors import InputError
 from nstjax.files.model import RUN_MODEL, model_file, read_header, read_model
+from nstjax.files.reading import expanded
 from nstjax.files.recipe import Fingerprint
 from nstjax.jobs import input_index
 from nstjax.jobs.provenance import machine
 from nstjax.jobs.train import train_model
-from nstjax.jobs.train_request import expanded
 from nstjax.methods import find_method, plugins
 from nstjax.runtime.devices import find_devices
 from nstjax.train.run_folder import SETUPS

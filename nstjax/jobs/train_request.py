@@ -9,7 +9,13 @@ import numpy as np
 
 from nstjax.errors import InputError
 from nstjax.files.model import Style, model_file, read_header
-from nstjax.files.reading import Source, is_folder, is_path, load_style, pictures_in
+from nstjax.files.reading import (
+    Source,
+    as_list,
+    expanded,
+    is_path,
+    load_style,
+)
 from nstjax.files.recipe import Fingerprint
 from nstjax.files.vgg import load_vgg
 from nstjax.methods import find_method, plugins
@@ -75,7 +81,7 @@ class Request:
 
     def review_photos(self, sampler: Sampler) -> np.ndarray:
         """The first held-out photos, or else the first examples."""
-        side = min(_REVIEW_SIDE, 8 * (3 * self.options.size // 8))
+        side = review_side(self.options.size)
         if source := self.judged:
             count = min(source.length, _MOST_REVIEWED)
             photos = [square(source.read(index, side), side) for index in range(count)]
@@ -101,7 +107,7 @@ def read_request(
     run: Path | None,
 ) -> Request:
     trainable, options = find_method(method).training(), read_options(method, preset, changes, run)
-    styles = style if isinstance(style, list | tuple) else [] if style is None else [style]
+    styles = as_list(style)
     any_style = options.draws_styles
     sources = [path for source in styles for path in expanded(source, nested=any_style)]
     names = [Path(s).stem if is_path(s) else f"style{n}" for n, s in enumerate(sources, 1)]
@@ -164,12 +170,9 @@ def _with_design_of(
     return {**grown, **changes, **header.config, "weights": weights}
 
 
-def expanded(source: Source, nested: bool) -> list[Source]:
-    if not is_folder(source):
-        return [source]
-    if not (paths := pictures_in(Path(source), nested)):
-        raise InputError(f"{source}: holds no pictures")
-    return list(paths)
+def review_side(size: int) -> int:
+    """Of the samples and scores of a network that trains at `size`."""
+    return min(_REVIEW_SIDE, 8 * (3 * size // 8))
 
 
 def _canvas(source: Source, options: Any) -> Canvas:

@@ -3,16 +3,21 @@
 import contextlib
 import json
 import sys
+import time
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from tensorboardX import SummaryWriter
+from tensorboardX import summary
+from tensorboardX.event_file_writer import EventsWriter
+from tensorboardX.proto.event_pb2 import Event, SessionLog
 from tqdm import tqdm
 
-from nstjax.files.atomic import write_atomically
+from nstjax.files.atomic import write_atomically, writing_to
 from nstjax.files.writing import Output
 from nstjax.train.run_folder import METRICS, SAMPLES, TENSORBOARD
+
+_SECONDS_BETWEEN_FLUSHES = 30
 
 
 class Journal:
@@ -20,10 +25,11 @@ class Journal:
 
     def __init__(self, folder: Path, step: int, steps: int, progress: bool) -> None:
         self._folder = folder
-        (folder / SAMPLES).mkdir(parents=True, exist_ok=True)
+        with writing_to(folder):
+            (folder / SAMPLES).mkdir(parents=True, exist_ok=True)
         kept = (json.dumps(row) + "\n" for row in read_metrics(folder) if row["step"] <= step)
         write_atomically(folder / METRICS, "".join(kept).encode())
-        self._board = SummaryWriter(str(folder.resolve() / TENSORBOARD), purge_step=step + 1)
+        self._board = _Board(folder.resolve() / TENSORBOARD, step + 1)
         self._bar = tqdm(
             total=steps,
             initial=step,
@@ -37,20 +43,47 @@ class Journal:
         self._bar.update()
 
     def log(self, step: int, seconds: float, values: dict[str, float]) -> None:
-        with (self._folder / METRICS).open("a") as file:
+        with writing_to(path := self._folder / METRICS), path.open("a") as file:
             print(json.dumps({"step": step, "seconds": round(seconds, 3), **values}), file=file)
         for name, value in values.items():
-            self._board.add_scalar(name.replace(" ", "_"), value, step)
+            self._board.add(step, summary=summary.scalar(name.replace(" ", "_"), value))
         self._bar.set_postfix(loss=f"{values['loss']:.4g}", refresh=False)
 
     def show(self, step: int, picture: np.ndarray) -> None:
         Output(self._folder / SAMPLES / f"{step:07}.jpg", overwrite=True).write(picture, "")
-        self._board.add_image("samples", picture, step, dataformats="HWC")
+        self._board.add(step, summary=summary.image("samples", picture, dataformats="HWC"))
         self._board.flush()
 
     def close(self) -> None:
         self._bar.close()
         self._board.close()
+
+
+class _Board:
+    """On a full disk `SummaryWriter`'s thread dies, and the run then waits for it for ever."""
+
+    def __init__(self, folder: Path, first_step: int) -> None:
+        self._folder, self._flushed = folder, time.monotonic()
+        with writing_to(folder):
+            folder.mkdir(exist_ok=True)
+            self._file = EventsWriter(str(folder / "events"))
+        # TensorBoard then forgets what earlier files hold from this step on.
+        self.add(first_step, session_log=SessionLog(status=SessionLog.START))
+
+    def add(self, step: int, **fields: Any) -> None:
+        with writing_to(self._folder):
+            self._file.write_event(Event(wall_time=time.time(), step=step, **fields))
+        if time.monotonic() - self._flushed > _SECONDS_BETWEEN_FLUSHES:
+            self.flush()
+
+    def flush(self) -> None:
+        with writing_to(self._folder):
+            self._file.flush()
+        self._flushed = time.monotonic()
+
+    def close(self) -> None:
+        with writing_to(self._folder):
+            self._file.close()
 
 
 def read_metrics(folder: Path) -> list[dict[str, Any]]:

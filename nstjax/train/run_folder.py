@@ -9,6 +9,7 @@ from typing import Any
 from nstjax.errors import InputError
 from nstjax.files.atomic import hold, write_atomically
 from nstjax.files.model import RUN_MODEL
+from nstjax.files.versioned import Format
 from nstjax.options import flag
 from nstjax.train.options import TrainOptions
 
@@ -18,7 +19,9 @@ CONFIG, METRICS = "config.json", "metrics.jsonl"
 CHECKPOINTS, SAMPLES, TENSORBOARD = "checkpoints", "samples", "tensorboard"
 BEST_MODEL, CRITIC_FILE = "best.safetensors", "critic.safetensors"
 SETUPS = "setups"
-_VERSION = "nstjax_run"
+_FORMAT = Format(
+    "nstjax_run", FORMAT_VERSION, "run", "not the config of an nstjax run; choose another --run"
+)
 _WRITTEN = METRICS, CHECKPOINTS, SAMPLES, TENSORBOARD, RUN_MODEL, BEST_MODEL, CRITIC_FILE
 
 
@@ -33,15 +36,8 @@ def check_config(folder: Path, config: Mapping[str, Any], options: TrainOptions)
             if (folder / name).exists():
                 raise InputError(f"{folder}: holds {name} but no {CONFIG}; choose another --run")
         return
-    try:
-        stored = json.loads(path.read_bytes())
-        version = int(stored[_VERSION])
-    except (OSError, ValueError, TypeError, KeyError):
-        raise InputError(f"{path}: not the config of an nstjax run; choose another --run") from None
-    if version > FORMAT_VERSION:
-        raise InputError(f"{path}: has format {version}; upgrade nstjax to continue this run")
     # An option that is newer than the run had its default there.
-    stored = type(options)().model_dump(mode="json") | stored
+    stored = type(options)().model_dump(mode="json") | _FORMAT.fields(path)
     changed = [
         name
         for name in config
@@ -66,7 +62,7 @@ def claim(
     with hold(folder, "another process is training this run"):
         check_config(folder, config, options)
         setups = _setups(folder, setup, options.steps)
-        text = json.dumps({_VERSION: FORMAT_VERSION, **config, SETUPS: setups}, indent=2)
+        text = json.dumps({_FORMAT.key: FORMAT_VERSION, **config, SETUPS: setups}, indent=2)
         write_atomically(folder / CONFIG, text.encode() + b"\n")
         yield setups
 

@@ -141,3 +141,11 @@ def test_a_tfds_data_set_trains(tiny, tmp_path):
             open_source(f"tfds:{name}")
     model = nstjax.train_model("johnson", run=tmp_path / "run", **tiny | {"content": "tfds:blobs"})
     assert model.card["data"]["pictures"] == 8
+
+
+def test_a_loader_that_fails_ends_the_run(photos):
+    def read(index, side):
+        raise MemoryError
+
+    with pytest.raises(MemoryError):
+        batches(open_source(photos)._replace(read=read), range(4))

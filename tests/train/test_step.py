@@ -1,6 +1,7 @@
 """The pure step and the loop, on a toy plan with everything that a GAN would need."""
 
 import dataclasses
+import errno
 import functools
 import json
 
@@ -10,6 +11,7 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 import pytest
+from tensorboardX.record_writer import RecordWriter
 
 import nstjax
 from nstjax.train.data import Sampler
@@ -181,6 +183,16 @@ def test_a_damaged_checkpoint_is_named(run, tmp_path):
             path.write_bytes(b"")
     with pytest.raises(nstjax.InputError, match="4: cannot be read"):
         run("run")
+
+
+def test_a_full_disk_ends_the_run_and_it_continues(run, monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with pytest.raises(nstjax.InputError, match="tensorboard: cannot be written: No space"):
+        run("run", steps=20, publish=lambda *_: monkeypatch.setattr(RecordWriter, "write", refuse))
+    monkeypatch.undo()
+    chex.assert_trees_all_equal(run("run", steps=20), run("unbroken", steps=20))
 
 
 @pytest.mark.parametrize(("decay", "last"), [("none", 1), ("stairs", 0.64), ("root", 3**-0.5)])

@@ -20,7 +20,7 @@ from nstjax.errors import InputError
 from nstjax.files.model import RUN_MODEL, read_header
 from nstjax.files.vgg import load_vgg
 from nstjax.jobs.train import checked_sampler, run_request
-from nstjax.jobs.train_request import Request, read_request
+from nstjax.jobs.train_request import Request, read_request, review_side
 from nstjax.methods.feedforward.options import Design
 from nstjax.train import run_folder
 from nstjax.train.data import Sampler
@@ -31,7 +31,7 @@ from nstjax.train.programs import Programs
 from nstjax.train.stopping import Signals
 
 _SCORED = "scored"
-_LARGEST_SIDE = 256
+_SMALLEST_SIDE = 32
 _READ_WITH = (
     *("weights", "encoder", "extractor", "exclude", "held_out"),
     *("style_size", "style_trim", "upscale", "texture"),
@@ -43,7 +43,7 @@ class Training:
 
     def __init__(self, trials: Sequence[Trial], folder: Path) -> None:
         self._folder, self._first = folder, trials[0]
-        self._side = min(_LARGEST_SIDE, max(32, *(8 * (3 * x.options().size // 8) for x in trials)))
+        self._side = max(_SMALLEST_SIDE, *(review_side(x.options().size) for x in trials))
         self._requests: dict[str, Request] = {}
         self._pairs: dict[str, list[Pair]] = {}
         self._ruler, self._programs = functools.lru_cache(2)(Yardstick), Programs()

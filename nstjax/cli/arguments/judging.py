@@ -21,6 +21,7 @@ def sweep(parser: argparse.ArgumentParser, argv: Sequence[str]) -> None:
     add(
         "-o",
         "--out",
+        "--output",
         dest="output",
         metavar="DIR",
         required="--dry-run" not in argv,
