@@ -15,6 +15,7 @@ from nstjax.jobs.progress import progress_bar, stop_requests
 from nstjax.jobs.studio import Studio, Task, input_files
 from nstjax.methods import controls
 from nstjax.methods.base import Controls, Draft, Inputs, Method, Painter
+from nstjax.ops import rows
 from nstjax.picture import Size
 from nstjax.runtime import devices
 
@@ -35,10 +36,13 @@ def run_tasks(
         if task.output:
             task.output.check(files)
     studio = Studio(tasks, method, options, device_count)
+    # Only when asked: a picture of the usual size is sooner done on one device.
+    sharing = studio.devices if device_count and len(tasks) == 1 else studio.devices[:1]
     failures: list[NstjaxError] = []
 
     with (
         devices.single_threaded_lapack(),
+        rows.split_over(sharing),
         stop_requests() as stop,
         progress_bar(len(tasks), progress) as advance,
     ):
@@ -111,6 +115,7 @@ class _Job:
     def _paint(self, inputs: Inputs, size: Size, limit: int | None) -> _Outcome:
         painter, options, content = self.studio.painter, self.studio.options, inputs.content
         device = devices.current_device().device_kind
+        device = device if rows.parts() == 1 else f"{rows.parts()} x {device}, by rows"
         drafts = drafts_of(painter, options, inputs, size, limit)
         draft, error = next(drafts), None
         self.studio.announce(content.name, content.size, size, device)

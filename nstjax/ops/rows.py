@@ -10,6 +10,7 @@ from jax import Array
 from jax.sharding import AxisType, Mesh, PartitionSpec
 
 _AXIS = "rows"
+_COPIED_BYTES = 150  # For each pixel: the picture, its spectra and small maps stay whole.
 
 
 def split_over(devices: Sequence[Any]) -> contextlib.AbstractContextManager:
@@ -24,8 +25,20 @@ def parts() -> int:
     return jax.sharding.get_abstract_mesh().shape.get(_AXIS, 1)
 
 
+def share_of(bytes_per_pixel: float) -> float:
+    """What each device holds of work of that size. A CPU's devices share one memory."""
+    if parts() == 1 or jax.default_backend() == "cpu":
+        return bytes_per_pixel
+    return bytes_per_pixel / parts() + _COPIED_BYTES
+
+
 def split(x: Array) -> Array:
     """Of [..., height, width, channels]. The rows need not divide evenly."""
     if parts() == 1:
         return x
     return jax.lax.with_sharding_constraint(x, PartitionSpec(*[None] * (x.ndim - 3), _AXIS))
+
+
+def whole(x: Array) -> Array:
+    """A copy on every device."""
+    return x if parts() == 1 else jax.lax.with_sharding_constraint(x, PartitionSpec())

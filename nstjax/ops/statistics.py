@@ -11,6 +11,7 @@ from jax.typing import ArrayLike
 
 from nstjax.ops import precision
 from nstjax.ops.platforms import by_platform
+from nstjax.ops.rows import parts
 
 # XLA transposes a product's left side in full; in chunks, that copy stays in the cache.
 _CPU_CHUNK_VALUES = 1 << 18
@@ -37,18 +38,22 @@ def moments(features: Array, weights: Array | None = None, rounded: bool = False
     """
     mixed = rounded and precision.is_mixed()
     product = lax.Precision.HIGH if mixed else lax.Precision.HIGHEST
-    rows = features.reshape(-1, features.shape[-1]).astype(jnp.float32)
+    # A map that is split unevenly over devices would be gathered in order to flatten it.
+    places = (-1,) if parts() == 1 else features.shape[:-1]
+    rows = features.reshape(*places, features.shape[-1]).astype(jnp.float32)
     if weights is None:
-        return Moments(*(total / rows.shape[0] for total in _sums(product, rows, None)))
-    shares = lax.stop_gradient(weights / jnp.maximum(weights.sum(), 1e-6)).reshape(-1, 1)
+        count = math.prod(features.shape[:-1])
+        return Moments(*(total / count for total in _sums(product, rows, None)))
+    shares = lax.stop_gradient(weights / jnp.maximum(weights.sum(), 1e-6)).reshape(*places, 1)
     return Moments(*_sums(product, rows, shares))
 
 
 def _direct_sums(
     rows: Array, shares: Array | None, product: lax.Precision = lax.Precision.HIGHEST
 ) -> tuple[Array, Array]:
-    weighted = rows if shares is None else rows * shares
-    return weighted.sum(0), jnp.matmul(weighted.T, rows, precision=product)
+    weighted, places = rows if shares is None else rows * shares, tuple(range(rows.ndim - 1))
+    left = jnp.moveaxis(weighted, -1, 0)
+    return weighted.sum(places), jnp.tensordot(left, rows, len(places), precision=product)
 
 
 def _chunked_sums(rows: Array, shares: Array | None) -> tuple[Array, Array]:

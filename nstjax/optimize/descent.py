@@ -13,6 +13,7 @@ import optax
 from jax import Array, lax
 
 from nstjax.errors import DivergenceError
+from nstjax.ops import rows
 from nstjax.optimize.lbfgs import damped_lbfgs
 from nstjax.optimize.spectrum import change_of_image
 from nstjax.runtime.memory import release_freed_memory
@@ -89,10 +90,16 @@ def _optimizer(name: OptimizerName, learning_rate: Array | float) -> optax.Gradi
 
 @functools.partial(jax.jit, static_argnames="optimizer")
 def _initial_state(objective: Objective, start: Array, optimizer: OptimizerName) -> State:
-    params = jnp.zeros_like(start)
+    # Between runs, only rows that divide evenly stay split over devices.
+    params = jnp.zeros((len(start) + -len(start) % rows.parts(), *start.shape[1:]))
     terms = jax.tree.map(jnp.zeros_like, jax.eval_shape(objective.terms, start))
     best = Best(start, jnp.float32(jnp.inf), jnp.int32(0))
-    return State(jnp.int32(0), params, _optimizer(optimizer, 0.0).init(params), terms, best)
+    return _split(State(jnp.int32(0), params, _optimizer(optimizer, 0.0).init(params), terms, best))
+
+
+def _split(state: State) -> State:
+    """Whatever is like the image. L-BFGS keeps twenty of those."""
+    return jax.tree.map(lambda x: rows.split(x) if x.ndim >= 3 else x, state)
 
 
 @functools.partial(jax.jit, static_argnames=("optimizer", "in_pixels"), donate_argnames="state")
@@ -106,7 +113,8 @@ def _run(
     in_pixels: bool,
 ) -> State:
     def loss(params: Array) -> tuple[Array, tuple[Array, dict[str, Array]]]:
-        free = start + (params if in_pixels else change_of_image(params))
+        used = params[: len(start)]
+        free = start + (used if in_pixels else change_of_image(used))
         # The loss is that of the picture as it will be saved; a penalty brings clipped pixels back.
         image = jnp.where((free < 0) | (free > 1), lax.stop_gradient(free.clip(0, 1)), free)
         terms = objective.terms(image)
@@ -122,7 +130,7 @@ def _run(
         )
         seen = Best(image, jnp.asarray(sum(terms.values())), state.step + 1)
         best = optax.tree.where(seen.loss < state.best.loss, seen, state.best)
-        return State(seen.step, state.params + update, optimizer_state, terms, best)
+        return _split(State(seen.step, state.params + update, optimizer_state, terms, best))
 
     def unfinished(state: State) -> Array:
         return (state.step < stop) & jnp.isfinite(jnp.array([*state.terms.values()])).all()

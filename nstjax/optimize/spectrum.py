@@ -3,6 +3,8 @@
 import jax.numpy as jnp
 from jax import Array
 
+from nstjax.ops import rows
+
 _FALLOFF = 0.6
 _LOWEST_FREQUENCY = 0.02
 _CHROMA = 0.6
@@ -16,4 +18,5 @@ def change_of_image(params: Array) -> Array:
     gain = gain / jnp.sqrt(jnp.square(gain).mean())
     planes = jnp.moveaxis(params, 2, 0)
     planes = _CHROMA * planes + (1 - _CHROMA) * planes.mean(0)
-    return jnp.moveaxis(jnp.fft.irfft2(jnp.fft.rfft2(planes) * gain, (height, width)), 0, 2)
+    planes = jnp.fft.irfft2(jnp.fft.rfft2(rows.whole(planes)) * gain, (height, width))
+    return jnp.moveaxis(rows.whole(planes), 0, 2)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from jax import lax
 
-from nstjax.ops import resample
+from nstjax.ops import resample, rows
 from nstjax.ops.conv import convolve, dispatch, prepare_kernel
 from tests.support import assert_close
 
@@ -184,6 +184,17 @@ def test_the_accelerator_branch_computes_the_same():
     expected = reference(*args, *options)
     assert_close(dispatch.by_xla(options, *args, dtype=jnp.bfloat16), expected, 2e-2)
     assert_close(dispatch.by_xla(options, *args), expected)
+
+
+@pytest.mark.parametrize("devices", [1, 2])
+@pytest.mark.parametrize(("side", "padding"), [(3, "reflect"), (9, "reflect"), (5, "wrap")])
+def test_the_accelerator_branch_copies_borders_alike(side, padding, devices):
+    args = arrays((2, 11, 6, 3), side, 4)
+    ours = functools.partial(dispatch.by_xla, dispatch.Layer(padding=padding))
+    with rows.split_over(jax.devices()[:devices]):
+        found = jax.jit(lambda *a: (ours(*a), second_derivatives(ours)(*a)))(*args)
+    theirs = functools.partial(reference, padding=padding)
+    assert_close(found, jax.jit(lambda *a: (theirs(*a), second_derivatives(theirs)(*a)))(*args))
 
 
 def test_the_accelerator_branch_sums_a_biass_gradient_in_float32():

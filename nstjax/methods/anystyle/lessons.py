@@ -52,7 +52,7 @@ def pair_plan(
 def pair_terms(
     lesson: Lesson, aimed: Perceptual, painted: Array, batch: Batch, wanted: Any = None
 ) -> Terms:
-    terms, _ = aimed.terms(painted, batch.images, jnp.arange(len(painted)), (), wanted)
+    terms, _ = aimed.terms(painted, batch.images, None, (), wanted)
     if lesson.options.palette_weight:
         terms["palette"] = batch.dials["palette_weight"] * palette_distance(
             painted, paintings(batch)

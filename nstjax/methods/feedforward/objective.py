@@ -50,12 +50,13 @@ class Perceptual:
         self,
         painted: Array,
         contents: Array,
-        chosen: Array,
+        chosen: Array | None,
         also: Sequence[str] = (),
         wanted: dict[str, Array] | None = None,
     ) -> tuple[Terms, dict[str, Array]]:
         """The terms, and the features of `painted`, which may hold n in a row for each content.
 
+        Without `chosen`, each image has the style in its own place, and so on its own device.
         `wanted` takes the place of the contents' features.
         """
         copies = len(painted) // len(contents)
@@ -76,7 +77,9 @@ class Perceptual:
             terms[f"content {layer}"] = weight * feature_distance(own, goal, self.relative, places)
         loss = STYLE_LOSSES[self.style_loss]
         distances = jax.vmap(lambda x, target: loss.distance(loss.summary(x, None), target))
-        targets, units = jax.tree.map(lambda x: x[chosen], (self.targets, self.units))
+        targets, units = self.targets, self.units
+        if chosen is not None:
+            targets, units = jax.tree.map(lambda x: x[chosen], (targets, units))
         styles = {
             layer: distances(features[layer], target)
             * (self.style_weights[layer] / (units[layer] if self.relative else 1))

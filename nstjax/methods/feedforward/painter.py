@@ -14,6 +14,7 @@ from nstjax.methods.base import Draft, Filming, Inputs, Moment, Painter
 from nstjax.methods.feedforward.model import is_worth_tuning
 from nstjax.methods.feedforward.reel import Reel
 from nstjax.modules.stylebank import Regions, StyleBankNet
+from nstjax.ops import rows
 from nstjax.picture import Picture, Size, scaled
 
 _LIVE_MAPS = 5
@@ -47,8 +48,8 @@ class NetworkPainter(Painter):
     def check_memory(self, size: Size) -> None:
         network = self._model.network
         pixels = math.prod(self.input_size(size)) * network.upscale**2
-        values = pixels * _LIVE_MAPS * network.full_size_channels
-        controls.check_memory(4 * values, size, self._options)
+        each = rows.share_of(4 * _LIVE_MAPS * network.full_size_channels)
+        controls.check_memory(pixels * each, size, self._options)
 
     def paint(self, inputs: Inputs, size: Size, limit: int | None) -> Iterator[Draft]:
         coats, content = self.coats(inputs, size), self.network_input(inputs.content, size)

@@ -78,27 +78,25 @@ class GatysObjective:
 def build_objective(
     encoder: Encoder, content: Array, brushes: Sequence[Brush], options: GatysOptions
 ) -> GatysObjective:
-    encode = functools.partial(
-        encode_one, encoder.configured(tuned=False), layers=tuple(sorted(set(options.layers)))
-    )
-    features = encode(content)
+    quick = encoder.configured(tuned=False)
+    features, powers = _content_features(quick, content, options.layers, options.content_layers)
 
     def style_goals(brush: Brush) -> dict[str, Goal]:
         # Squared, as the loss is: the pull on the features then grows about as the strength does.
         weight = options.style_loss_weight * options.strength**2 * brush.share
         decay = options.layer_decay
         weights = {k: weight * decay ** (_LAYERS[k].block - 1) for k in options.style_layers}
-        image, alpha = brush.style
         return _style_goals(
-            encode(image), alpha, features, weights, options.style_loss, options.relative
+            quick, *brush.style, powers, weights, options.style_loss, options.relative
         )
 
-    def content_goal(target: Array) -> Goal:
-        return Goal(target, options.content_weight / (_power(target) if options.relative else 1))
+    def content_goal(layer: str) -> Goal:
+        power = float(powers[layer]) if options.relative else 1.0
+        return Goal(features[layer], options.content_weight / power)
 
     return GatysObjective(
         encoder,
-        {layer: content_goal(features[layer]) for layer in options.content_layers},
+        {layer: content_goal(layer) for layer in options.content_layers},
         [style_goals(brush) for brush in brushes],
         [brush.region for brush in brushes],
         options.tv_weight * min(1.0, options.strength**2),  # Or a light touch would only blur.
@@ -114,29 +112,38 @@ def encode_one(encoder: Encoder, image: Array, layers: tuple[str, ...]) -> dict[
     return {layer: maps[0] for layer, maps in encoder(image[None], layers).items()}
 
 
+@functools.partial(jax.jit, static_argnames=("layers", "kept"))
+def _content_features(
+    encoder: Encoder, image: Array, layers: tuple[str, ...], kept: tuple[str, ...]
+) -> tuple[dict[str, Array], dict[str, Array]]:
+    """The maps that are kept, and the power of each. The others never leave the program."""
+    features = encode_one(encoder, image, layers)
+    return {layer: features[layer] for layer in kept}, jax.tree.map(_power, features)
+
+
 @functools.partial(jax.jit, static_argnames=("style_loss", "relative"))
 def _style_goals(
-    style: dict[str, Array],
+    encoder: Encoder,
+    image: Array,
     alpha: Array | None,
-    content: dict[str, Array],
+    content_powers: dict[str, Array],
     weights: dict[str, float],
     style_loss: str,
     relative: bool,
 ) -> dict[str, Goal]:
-    goals = {}
+    goals, style = {}, encode_one(encoder, image, tuple(weights))
     for layer, weight in weights.items():
         loss = _loss_at(style_loss, layer)
         target = loss.target(
             style[layer], None if alpha is None else resample.cell_weights(alpha, style[layer])
         )
         # Measured by its own small scale alone, a quiet style would wipe out a busy content.
-        quietness = jnp.clip(_power(content[layer]) / _power(style[layer]), 1, 5) ** 2
+        quietness = jnp.clip(content_powers[layer] / _power(style[layer]), 1, 5) ** 2
         unit = loss.unit(target) * quietness + 1e-20
         goals[layer] = Goal(target, weight / (unit if relative else 1))
     return goals
 
 
-@jax.jit
 def _power(features: Array) -> Array:
     return jnp.square(features).mean() + 1e-12
 

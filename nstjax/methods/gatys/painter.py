@@ -18,6 +18,7 @@ from nstjax.methods.base import Draft, Filming, Inputs, Moment, Painter
 from nstjax.methods.gatys.objective import GatysObjective, Goal, build_objective, encode_one
 from nstjax.methods.gatys.options import GatysOptions
 from nstjax.modules import Encoder
+from nstjax.ops import rows
 from nstjax.optimize.descent import descend
 from nstjax.picture import Canvas, Picture, Size, scaled
 from nstjax.runtime.devices import current_device
@@ -61,7 +62,7 @@ class GatysPainter(Painter):
             raise InputError("STYLE: gatys needs a style picture (or --preset texture)")
         styles = [controls.style_size(s, size, options.style_scale) for s in inputs.styles]
         pixels = max(math.prod(max(n, _SMALLEST_SIDE) for n in s) for s in (size, *styles))
-        controls.check_memory(pixels * _BYTES_PER_PIXEL, size, options)
+        controls.check_memory(pixels * rows.share_of(_BYTES_PER_PIXEL), size, options)
 
     def paint(self, inputs: Inputs, size: Size, limit: int | None) -> Iterator[Draft]:
         options = self._options

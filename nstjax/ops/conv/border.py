@@ -40,10 +40,22 @@ class Border(NamedTuple):
         return jnp.pad(x, ((0, 0), both, both, (0, 0)), self.copies), 0
 
     def gathered(self, x: Array) -> tuple[Array, int]:
-        """The same in one pass, which takes in the work that made `x`. Split rows cannot be."""
-        if not (self.copies and self.margin) or rows.parts() > 1:
+        """The same in one pass, which takes in the work that made `x`."""
+        if not (self.copies and self.margin):
             return self.pad_copies(x)
-        return _gathered(self, x), 0
+        return (_gathered(self, x) if rows.parts() == 1 else self._around_split(x)), 0
+
+    def _around_split(self, x: Array) -> Array:
+        """Only the rows that are copied travel. For a concatenation XLA would move whole maps."""
+        both, none = (self.margin, self.margin), (0, 0)
+        x, sources = jnp.pad(x, (none, none, both, none), self.copies), self.sources(x.shape[1])  # type: ignore[arg-type]
+        padded = inner = rows.split(jnp.pad(x, (none, both, none, none)))
+        places = lax.broadcasted_iota(np.int32, padded.shape, 1)
+        for place in np.arange(-self.margin, self.margin) % len(sources):
+            # A sum, as the gradient of a slice would be a whole map on every device.
+            line = jnp.where(places == sources[place] + self.margin, inner, 0).sum(1, keepdims=True)
+            padded = jnp.where(places == place, line, padded)
+        return padded
 
     def fold(self, padded: Array) -> Array:
         """The transpose of copying a margin of one pixel, in a form that fuses into one pass."""
