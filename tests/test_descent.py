@@ -7,7 +7,7 @@ from nstjax import DivergenceError
 from nstjax.optimize.descent import descend
 from tests.support import picture
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quick_compiling")]
 
 START = jnp.full((48, 56, 3), 0.5)
 TARGET = picture(0) / np.float32(255)

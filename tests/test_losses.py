@@ -16,7 +16,7 @@ from nstjax.ops import color, patches
 from nstjax.ops.statistics import moments
 from tests.support import assert_close, picture
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quick_compiling")]
 
 
 def features(seed, height=11, width=13, channels=6):

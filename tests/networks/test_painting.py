@@ -9,7 +9,7 @@ from nstjax.cli.main import main
 from nstjax.methods import METHODS
 from tests.support import assert_close, picture
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quick_compiling")]
 
 PHOTO = picture(3, 64, 96) / np.float32(255)
 LEFT = np.tile(np.arange(96) < 48, (64, 1))

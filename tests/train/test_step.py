@@ -26,7 +26,7 @@ from nstjax.train.step import Examples, init_state, train_step
 from nstjax.train.stopping import Stopper
 from tests.support import assert_close, metrics, picture
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quick_compiling")]
 
 EXAMPLES = Examples(np.stack([picture(n, 8, 8) for n in range(8)]), np.arange(8, dtype="uint32"))
 
