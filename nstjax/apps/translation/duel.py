@@ -42,10 +42,9 @@ class Duel:
         options = self.options
 
         def init(key: Array, start: Tree) -> tuple[Groups, Tree]:
-            blank, keys = (
-                jnp.zeros((1, options.size, options.size, 3)),
-                jax.random.split(key, critics),
-            )
+            blank = jnp.zeros((1, options.size, options.size, 3))
+            # This generator compiles several times sooner than the default one.
+            keys = [jax.random.key(x, impl="rbg") for x in jax.random.bits(key, (critics,))]
             with untuned():
                 made = {
                     str(n): options.critic().init(k, blank)["params"] for n, k in enumerate(keys)
