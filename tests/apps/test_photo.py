@@ -18,6 +18,8 @@ from nstjax.picture import Picture
 from tests.apps.support import edge_likeness, redness, replayed, saved
 from tests.support import EXAMPLES, assert_close, compilations, flags, picture
 
+pytestmark = pytest.mark.usefixtures("quick_compiling")
+
 PHOTO = np.asarray(Image.open(EXAMPLES / "rocket.jpg").resize((192, 128))) / np.float32(255)
 RNG = np.random.default_rng(0)
 MATRIX = np.float32([[0.7, 0.1, 0], [0.1, 0.5, 0], [0, 0.2, 0.4]])
@@ -38,11 +40,12 @@ def test_the_matting_loss_is_levins_laplacian():
         colors -= colors.mean(0)
         inverse = np.linalg.inv(colors.T @ colors / 9 + 1e-5 / 9 * np.eye(3))
         laplacian[np.ix_(inside, inside)] += np.eye(9) - (1 + colors @ inverse @ colors.T) / 9
-    values, basis = image.reshape(-1, 3), matting_basis(guide)
-    loss, gradient = jax.value_and_grad(matting_loss)(image, basis)
+    values, basis = image.reshape(-1, 3), jax.jit(matting_basis)(guide)
+    measure = jax.jit(jax.value_and_grad(matting_loss))
+    loss, gradient = measure(image, basis)
     assert_close(loss, np.trace(values.T @ laplacian @ values) / 60)
     assert_close(gradient.reshape(-1, 3), 2 * laplacian @ values / 60)
-    assert matting_loss(guide @ MATRIX + 0.1, basis) < 1e-4 * loss
+    assert measure(guide @ MATRIX + 0.1, basis)[0] < 1e-4 * loss
 
 
 def test_the_guided_filter_is_the_plain_loop():
@@ -69,10 +72,11 @@ def test_a_grid_is_interpolated_as_scipy_does_and_fits_an_affine_map_exactly():
     expected = np.einsum(
         "hwi,iohw->hwo", np.dstack([rgb, np.ones((5, 8))]), np.reshape(maps, (4, 3, 5, 8))
     )
-    assert_close(apply_grid(grid, rgb, centres(5), centres(8)), expected)
+    apply = jax.jit(apply_grid)
+    assert_close(apply(grid, rgb, centres(5), centres(8)), expected)
     small = PHOTO[::4, ::6]
     grid = jax.jit(fit_grid)(small, small @ MATRIX + 0.1, np.ones((32, 32)), MATRIX, 1e-3)
-    assert_close(apply_grid(grid, PHOTO, centres(128), centres(192)), PHOTO @ MATRIX + 0.1, 1e-3)
+    assert_close(apply(grid, PHOTO, centres(128), centres(192)), PHOTO @ MATRIX + 0.1, 1e-3)
 
 
 def test_detail_returns_to_a_result_that_was_made_small():
@@ -129,13 +133,12 @@ def test_the_matting_loss_keeps_gatys_to_the_photos_edges(quick):
     free, held = (
         nstjax.stylize(content, picture(1), matting_weight=w, **options) for w in (1e-9, 1e4)
     )
-    basis = matting_basis(content)
-    assert matting_loss(held, basis) < 0.1 * matting_loss(free, basis)
+    loss = jax.jit(lambda image, guide: matting_loss(image, matting_basis(guide)))
+    assert loss(held, content) < 0.1 * loss(free, content)
     assert np.abs(held - content).mean() > 0.05
 
 
 @pytest.mark.slow
-@pytest.mark.usefixtures("quick_compiling")
 def test_steps_refine_the_feed_forward_result(seeded_encoder):
     content, options = PHOTO[40:88, 60:108], {"style": picture(1), "method": "photo"}
     plain, refined = (

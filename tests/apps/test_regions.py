@@ -5,6 +5,8 @@ import nstjax
 from tests.apps.support import replayed, saved
 from tests.support import picture
 
+pytestmark = pytest.mark.usefixtures("quick_compiling")
+
 ROWS, COLUMNS = np.indices((96, 128))
 DISC = np.hypot(ROWS - 48, COLUMNS - 60) < 30
 ROUGH = (abs(ROWS - 50) < 26) & (abs(COLUMNS - 62) < 27)

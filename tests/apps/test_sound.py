@@ -1,11 +1,12 @@
 import av
+import jax
 import numpy as np
 import pytest
 from scipy import signal
 from scipy.io import wavfile
 
 import nstjax
-from nstjax.apps.sound.objective import build_objective, random_kernel
+from nstjax.apps.sound.objective import SoundObjective, build_objective, random_kernel
 from nstjax.apps.sound.options import AudioOptions
 from nstjax.apps.sound.spectrogram import picture_of, sound_of
 from nstjax.cli.main import main
@@ -13,6 +14,8 @@ from nstjax.files import sound
 from nstjax.files.recipe import read_recipe
 from nstjax.files.video.names import SOUND_FORMATS
 from tests.support import assert_close, flags
+
+pytestmark = pytest.mark.usefixtures("quick_compiling")
 
 RATE, RNG = 8000, np.random.default_rng(0)
 TIME = np.arange(3 * RATE) / RATE
@@ -42,7 +45,7 @@ def test_the_loss_is_numpys():
         return np.maximum([sum(map(np.convolve, x[..., 0].T, k[::-1].T)) for k in kernels], 0)
 
     own, wanted, theirs = map(features, (image, content, style))
-    grams, terms = [x @ x.T for x in (own, theirs)], objective.terms(image)
+    grams, terms = [x @ x.T for x in (own, theirs)], jax.jit(SoundObjective.terms)(objective, image)
     assert_close(terms["content"], 0.3 * np.square(own - wanted).sum() / np.square(wanted).sum())
     assert_close(
         terms["style"], 4 * np.square(np.subtract(*grams)).sum() / np.square(grams[1]).sum()

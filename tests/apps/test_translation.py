@@ -11,6 +11,7 @@ from nstjax.apps.translation.networks.line_art import lines_of
 from nstjax.jobs.train_request import read_request
 from nstjax.methods import METHODS
 from nstjax.train.plan import Batch
+from nstjax.train.programs import Programs
 from tests.apps.support import redness, replayed, saved
 from tests.support import assert_close, metrics, picture
 
@@ -37,6 +38,21 @@ def sets(tmp_path_factory):
         if number:
             saved(folder / f"labels/d{number}.png", classes)
     return {"content": folder / "day", "style": folder / "night", "labels": folder / "labels"}
+
+
+@pytest.fixture
+def optimised_steps(monkeypatch):
+    """Of a run's programs, only the step is used often enough to repay a full compilation."""
+    step = Programs.step
+
+    def optimised(*arguments):
+        jax.config.update("jax_disable_most_optimizations", False)
+        try:
+            return step(*arguments)
+        finally:
+            jax.config.update("jax_disable_most_optimizations", True)
+
+    monkeypatch.setattr(Programs, "step", optimised)
 
 
 def test_labels_are_cropped_and_mirrored_with_their_pictures(sets):
@@ -80,7 +96,7 @@ def test_the_papers_critic_has_cyclegans_count_less_the_biases_that_its_norms_ca
 
 
 @pytest.mark.slow
-@pytest.mark.usefixtures("full_compiling")
+@pytest.mark.usefixtures("optimised_steps")
 def test_auggan_learns_both_directions_and_the_labels(sets, tmp_path):
     options = {"preset": "tiny", "classes": 2, "width": 4, "critic_width": 4, "devices": 1, **sets}
     run = tmp_path / "run"
@@ -118,11 +134,12 @@ def test_lines_lie_along_edges_of_any_colour():
 
 
 @pytest.mark.slow
-@pytest.mark.usefixtures("full_compiling")
+@pytest.mark.usefixtures("optimised_steps")
 def test_line_art_takes_the_references_colours_and_keeps_the_lines(tmp_path):
     for number in range(4):
         saved(tmp_path / f"{number}.png", scene(number, (230, 230, 230), (220, 30, 30))[0])
     run, options = tmp_path / "run", {"size": 32, "view_size": 32, "steps": 150, "critic_width": 2}
+    options |= {"optimizer": "adam", "blocks": 1}
     nstjax.train_model("line-art", run=run, content=tmp_path, devices=1, **options)
     red, _ = scene(7, (230, 230, 230), (220, 30, 30))
     drawing = np.zeros((128, 128, 4), np.uint8)  # Black lines on nothing.
