@@ -81,9 +81,9 @@ def johnson(encoder, image):
 
 
 def split(lower, encoder, devices):
-    image = np.float32(picture(0, 1021, 64) / 255)  # A prime number of rows.
+    image = np.float32(picture(0, 1009, 64) / 255)  # A prime. The content target has 504 rows.
     with rows.split_over(jax.devices()[:devices]):
-        return facts(lower(encoder, image)) | {"pixels": 1021 * 64}
+        return facts(lower(encoder, image)) | {"pixels": 1009 * 64}
 
 
 CASES = {
