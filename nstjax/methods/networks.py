@@ -32,12 +32,13 @@ def network_method(
     trainable = trainable or functools.partial(_trainable, name)
 
     def load(options: NetworkControls) -> "Model":
-        from nstjax.methods.storage import load_model
+        from nstjax.methods.storage import load_bundled, load_model
 
         assert options.weights
         if (found := read_header(options.weights).method) != name:
             raise InputError(f"{options.weights}: is a model of {found}, not of {name}")
-        return load_model(options.weights, trainable().design)
+        is_bundled = options.weights == more.get("bundled")
+        return (load_bundled if is_bundled else load_model)(options.weights, trainable().design)
 
     def painter(options: NetworkControls) -> Painter:
         return options.painter(load(options))

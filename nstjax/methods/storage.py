@@ -39,6 +39,12 @@ def load_model(path: Path, designs: type[Architecture]) -> Any:
     return from_tensors(header, tensors, designs, str(path))
 
 
+@functools.lru_cache(maxsize=4)
+def load_bundled(path: Path, designs: type[Architecture]) -> Any:
+    """For painters, which never change it: a second picture finds its kernels prepared."""
+    return load_model(path, designs)
+
+
 def from_tensors(
     header: Header, tensors: dict[str, np.ndarray], designs: type[Architecture], source: str
 ) -> Any:

@@ -21,6 +21,7 @@ from nstjax.methods.sheet import style_picture
 from nstjax.methods.trainable import Trained
 from nstjax.modules import freeze, untuned
 from nstjax.modules.generator import Generator
+from nstjax.ops import rows
 from nstjax.ops.resample import extended
 from nstjax.picture import Canvas, Picture, fitting
 from nstjax.train.plan import Tree
@@ -151,7 +152,7 @@ class Model(Trained):
         )
 
     def variables_for(self, tuned: bool) -> Tree:
-        return self._frozen if tuned else self.variables
+        return self._frozen if tuned and rows.parts() == 1 else self.variables
 
     def with_codes_of(self, styles: Sequence[Canvas]) -> "Model":
         """A network that reads styles keeps their codes, so that they can be used by name."""

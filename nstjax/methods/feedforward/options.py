@@ -11,6 +11,7 @@ from pydantic import Field
 from nstjax.errors import InputError
 from nstjax.methods.architecture import Architecture
 from nstjax.methods.base import Controls, Painter
+from nstjax.methods.gatys.options import ENCODER
 from nstjax.options import Weight
 from nstjax.train.options import TrainOptions
 from nstjax.vgg_layout import VGG_DEPTHS, Pooling, check_layers
@@ -105,9 +106,7 @@ class PerceptualOptions(TrainOptions):
     tone_weight: Weight = Field(default=0.4, description="of keeping the content's light and shade")
     tv_weight: Weight = Field(default=10.0, description="of the total variation, which smooths")
     relative: bool = Field(default=True, description="divide each loss by the size of its target")
-    encoder: Literal["vgg16", "vgg19"] | Path = Field(
-        default="vgg16", union_mode="left_to_right", description="vgg16, vgg19 or a file of weights"
-    )
+    encoder: Literal["vgg16", "vgg19"] | Path = ENCODER
     encoder_pooling: Pooling = Field(default="max", description="between VGG's blocks")
     encoder_padding: Literal["reflect", "zeros"] = Field(default="reflect", description="of VGG")
 

@@ -161,12 +161,11 @@ def _with_style(inputs: Inputs) -> Inputs:
     return inputs if inputs.styles else inputs._replace(styles=(inputs.content,), shares=(1.0,))
 
 
-@functools.cache
 def _fast_model() -> Any:
     from nstjax.methods.fast import FastDesign
-    from nstjax.methods.storage import load_model
+    from nstjax.methods.storage import load_bundled
 
-    return load_model(bundled_model("fast"), FastDesign)
+    return load_bundled(bundled_model("fast"), FastDesign)
 
 
 def _padded(array: np.ndarray) -> jax.Array:
