@@ -13,7 +13,7 @@ import nstjax
 from nstjax.files.model import read_model
 from tests.support import assert_close, picture
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quick_compiling")]
 
 CONTENTS = np.stack([picture(n, 33, 41) for n in (30, 31)])
 
