@@ -137,7 +137,7 @@ class _Windows:
 class _Search:
     """A place is a pixel's number in the source, and an offset the difference of two.
 
-    A step beyond one edge so comes in at the opposite one, which is as fair a try as any.
+    A step beyond the left or right edge so comes in at the other, and is judged as any try is.
     """
 
     def __init__(
@@ -177,7 +177,7 @@ class _Search:
             if not len(new):
                 return
             starts, old = origins[new], own[new]
-            places = (starts + offsets[new]) % len(self._powers)
+            places = _within_rows(starts + offsets[new], len(self._powers), self._width)
             offsets, toll = places - starts, self._penalty[places]
             bar = errors[new] * self._strain(old, beside, new) + self._penalty[starts + old] - toll
             bar /= self._strain(offsets, beside, new)
@@ -202,8 +202,7 @@ class _Search:
         numbers = np.arange(*cells.indices(count))
         column = numbers % columns
         left, right = np.minimum(column, jump), np.minimum(columns - 1 - column, jump)
-        up = np.maximum(numbers - jump * columns, column)
-        down = np.minimum(numbers + jump * columns, count - columns + column)
+        up, down = (_within_rows(numbers + n * columns, count, columns) for n in (-jump, jump))
         return np.stack([numbers - left, up, numbers + right, down])
 
     def _products(self, places: np.ndarray, wanted: np.ndarray, rows: np.ndarray) -> np.ndarray:
@@ -220,6 +219,12 @@ class _Search:
             return 1
         breaks = (self._offsets.take(beside.take(rows, 1)) != offsets).sum(0, np.uint8)
         return 1 + np.float32(self._coherence / 4) * breaks
+
+
+def _within_rows(numbers: np.ndarray, count: int, width: int) -> np.ndarray:
+    """Those above or below a map of `count` pixels move to its first or last row."""
+    rows = numbers // width
+    return numbers + (rows.clip(0, count // width - 1) - rows) * width
 
 
 def _numbers(places: np.ndarray, width: int) -> np.ndarray:
