@@ -19,7 +19,7 @@ CONTENT, STYLE, IMAGE = (picture(seed, 67, 90) / np.float32(255) for seed in ran
 @pytest.fixture
 def peer():
     pytest.importorskip("torch", reason="install the 'peer' extra")
-    from experiments.gatys_speed import pytorch_gatys
+    from experiments.peers import pytorch_gatys
 
     return pytorch_gatys
 

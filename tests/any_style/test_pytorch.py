@@ -9,7 +9,7 @@ from nstjax.cli.main import main
 from tests.support import EXAMPLES, SHARED, assert_close, picture
 
 torch = pytest.importorskip("torch")
-from experiments.any_style_speed import pytorch_any_style as peer  # noqa: E402
+from experiments.peers import pytorch_any_style as peer  # noqa: E402
 
 pytestmark = pytest.mark.usefixtures("quick_compiling")
 

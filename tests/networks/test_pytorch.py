@@ -9,7 +9,7 @@ from nstjax.modules.layers import Norm
 from tests.support import assert_close, metrics, picture, seeded_vgg
 
 torch = pytest.importorskip("torch")
-from experiments.johnson_speed import pytorch_johnson as peer  # noqa: E402
+from experiments.peers import pytorch_johnson as peer  # noqa: E402
 
 F = torch.nn.functional
 

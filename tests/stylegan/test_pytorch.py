@@ -13,7 +13,7 @@ from tests.stylegan.support import at_level, flat, seeded_model
 from tests.support import assert_close
 
 torch = pytest.importorskip("torch")
-peer = pytest.importorskip("experiments.stylegan_speed.pytorch_stylegan")
+peer = pytest.importorskip("experiments.peers.pytorch_stylegan")
 
 pytestmark = pytest.mark.usefixtures("quick_compiling")
 

@@ -27,7 +27,7 @@ class TorchSide(Racer):
         import safetensors.numpy
         import torch
 
-        from experiments.any_style_speed import pytorch_any_style as peer
+        from experiments.peers import pytorch_any_style as peer
 
         layout, device = pytorch_layout(self.name), pytorch_device()
         content, style = (

@@ -22,7 +22,7 @@ def as_saved(image: np.ndarray) -> np.ndarray:
 
 class TorchSide(Racer):
     def start(self, images: np.ndarray) -> Any:
-        from experiments.gatys_speed.pytorch_gatys import TorchGatys
+        from experiments.peers.pytorch_gatys import TorchGatys
 
         weights = np.load(self.folder / "vgg.npz")
         self.gatys = TorchGatys(weights, *images, "channels_last" in self.name, pytorch_device())

@@ -21,7 +21,7 @@ class TorchSide(Racer):
     def __init__(self, folder: Path, task: str, name: str) -> None:
         import safetensors.numpy
 
-        from experiments.johnson_speed import pytorch_johnson
+        from experiments.peers import pytorch_johnson
 
         super().__init__(folder, task, name)
         self.peer, self.network = pytorch_johnson, pytorch_johnson.seeded_johnson()

@@ -26,7 +26,7 @@ def _under(path: Path, prefix: str) -> dict[str, np.ndarray]:
 
 class TorchSide(Racer):
     def __init__(self, folder: Path, task: str, name: str) -> None:
-        from experiments.stylegan_speed import pytorch_stylegan
+        from experiments.peers import pytorch_stylegan
 
         super().__init__(folder, task, name)
         self.peer, self.model = pytorch_stylegan, folder / "model.safetensors"

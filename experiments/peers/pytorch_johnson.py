@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from experiments.gatys_speed.pytorch_gatys import TorchVGG
+from experiments.peers.pytorch_gatys import TorchVGG
 
 STYLE_LAYERS = ("relu1_2", "relu2_2", "relu3_3", "relu4_3")
 
