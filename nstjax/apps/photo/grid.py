@@ -7,7 +7,6 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 from jax import Array
 
 from nstjax.ops.color import luminance
@@ -43,7 +42,7 @@ def apply_grid(grid: Array, rgb: Array, down: Any, across: Any) -> Array:
     rows = jnp.matmul(hats, grid.reshape(nodes, -1), precision="highest").reshape(-1, 4, 3)
     column, right = _between(across, nodes)
     level, above = _between(luminance(jax.lax.stop_gradient(rgb))[..., 0], levels)
-    first = (jnp.arange(len(down))[:, None] * nodes + column) * levels + level
+    first = (jnp.arange(down.size)[:, None] * nodes + column) * levels + level
     maps = sum(
         rows.at[first + i * levels + j].get(mode="promise_in_bounds", wrap_negative_indices=False)
         * (sideways * upwards)[..., None, None]
@@ -53,8 +52,8 @@ def apply_grid(grid: Array, rgb: Array, down: Any, across: Any) -> Array:
     return mapped(rgb, maps)
 
 
-def centres(length: int) -> np.ndarray:
-    return (np.arange(length, dtype=np.float32) + 0.5) / length
+def centres(length: int) -> Array:
+    return (jnp.arange(length) + 0.5) / length
 
 
 def _between(shares: Array, count: int) -> tuple[Array, Array]:
@@ -64,6 +63,6 @@ def _between(shares: Array, count: int) -> tuple[Array, Array]:
     return before, places - before
 
 
-def _window(shares: Array | np.ndarray, count: int) -> Array:
+def _window(shares: Array, count: int) -> Array:
     """With long tails, so that an empty node follows the nearest pixels."""
     return (1 + jnp.square(shares[..., None] * (count - 1) - jnp.arange(count))) ** -3.0
