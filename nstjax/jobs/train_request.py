@@ -24,7 +24,7 @@ from nstjax.methods.trainable import Trainable
 from nstjax.modules import Encoder
 from nstjax.options import flag
 from nstjax.picture import Canvas, scaled_to_area
-from nstjax.train.data import Sampler, square
+from nstjax.train.data import Sampler, reseeded, square
 from nstjax.train.sources import PictureSource, open_pictures, open_source
 
 _MOST_STYLE_PIXELS = 2048**2
@@ -54,8 +54,9 @@ class Request:
         if not self.paintings:
             return Sampler(self.source, options)
         own = {"size": options.style_size, "smallest_crop": 0.6 * options.style_crop}
-        own["seed"] = (options.seed + 2**31) % 2**32
-        paintings = Sampler(self.paintings, options.changed(own), None, options.style_crop)
+        paintings = Sampler(
+            self.paintings, reseeded(options).changed(own), None, options.style_crop
+        )
         return Sampler(self.source, options, paintings)
 
     def config(self) -> dict[str, Any]:

@@ -119,6 +119,11 @@ class Sampler:
             return None
 
 
+def reseeded(options: TrainOptions) -> TrainOptions:
+    """For a second source, whose order and crops must not follow the first one's."""
+    return options.changed({"seed": (options.seed + 2**31) % 2**32})
+
+
 def square(
     picture: Picture, size: int, share: float = 1.0, down: float = 0.5, across: float = 0.5
 ) -> np.ndarray:

@@ -11,7 +11,7 @@ from nstjax.errors import InputError
 from nstjax.files.reading import open_image, pictures_in
 from nstjax.jobs.train_request import Request
 from nstjax.picture import Picture
-from nstjax.train.data import Sampler, square, square_box
+from nstjax.train.data import Sampler, reseeded, square, square_box
 from nstjax.train.options import TrainOptions
 from nstjax.train.sources import PictureSource
 
@@ -53,7 +53,7 @@ def domain_sampler(request: Request) -> Sampler:
         raise InputError(f"--style: {request.method} learns from --content alone")
     folder = getattr(options, "labels", None)
     labels = _labels(folder, sources) if folder else [{}, {}]
-    own = options.changed({"seed": (options.seed + 2**31) % 2**32})
+    own = reseeded(options)
     other = DomainSampler(request.paintings, own, labels[1]) if request.paintings else None
     return DomainSampler(request.source, options, labels[0], other)
 
