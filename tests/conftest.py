@@ -1,6 +1,5 @@
 import atexit
 import gc
-from pathlib import Path
 
 import jax
 import pytest
@@ -19,13 +18,11 @@ compiling.inlined_platform_choices()
 
 def pytest_addoption(parser):
     parser.addoption("--side", choices=("oldest", "newest"), help="run only this side's share")
-    parser.addoption("--claims", type=Path, help="a new folder, the same for both sides")
 
 
-def pytest_runtestloop(session):
-    if side := session.config.getoption("side"):
-        sharing.run_share(session, side, session.config.getoption("claims"))
-        return True
+def pytest_collection_modifyitems(config, items):
+    if side := config.getoption("side"):
+        items[:] = [item for item in items if sharing.runs_on(side, item.nodeid)]
 
 
 def pytest_runtest_setup(item):

@@ -40,11 +40,8 @@ def _naming_a_missing_device() -> Iterator[None]:
     try:
         yield
     except (RuntimeError, AssertionError) as error:
-        if not isinstance(error, NstjaxError) and (jax := sys.modules.get("jax")):
-            try:
-                jax.devices()
-            except (RuntimeError, AssertionError) as cause:  # The second, if it finds no GPU.
-                asked = jax.config.jax_platforms
-                reason = str(cause).partition("\n")[0] or f"JAX_PLATFORMS asks for {asked}"
-                raise InputError(f"no usable device: {reason}") from cause
+        if not isinstance(error, NstjaxError) and "jax" in sys.modules:
+            from nstjax.runtime.devices import find_devices
+
+            find_devices(None)
         raise

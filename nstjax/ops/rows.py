@@ -26,10 +26,11 @@ def parts() -> int:
 
 
 def share_of(bytes_per_pixel: float) -> float:
-    """What each device holds of work of that size. A CPU's devices share one memory."""
-    if parts() == 1 or jax.default_backend() == "cpu":
+    """What one memory holds of work of that size. A CPU's devices all use the same one."""
+    if parts() == 1:
         return bytes_per_pixel
-    return bytes_per_pixel / parts() + _COPIED_BYTES
+    each = 2 * bytes_per_pixel / parts() + _COPIED_BYTES  # A map is copied to join it to its edges.
+    return each * parts() if jax.default_backend() == "cpu" else each
 
 
 def split(x: Array) -> Array:

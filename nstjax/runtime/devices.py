@@ -31,8 +31,10 @@ def find_devices(count: int | None) -> list[jax.Device]:
     simulate_cpu_devices(count)
     try:
         devices = jax.local_devices()
-    except RuntimeError as error:
-        raise InputError(f"no usable device: {str(error).splitlines()[0]}") from error
+    except (RuntimeError, AssertionError) as error:  # The second, if it finds no GPU.
+        asked = jax.config.values["jax_platforms"]
+        reason = str(error).partition("\n")[0] or f"JAX_PLATFORMS asks for {asked}"
+        raise InputError(f"no usable device: {reason}") from error
     if count is not None and count > len(devices):
         raise InputError(f"--devices: {count} asked for, but JAX has {describe(devices)}")
     return devices[:count]

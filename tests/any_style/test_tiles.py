@@ -62,6 +62,7 @@ def test_spans_cover_every_size_once_and_keep_clear_of_cut_edges():
 
 
 def test_a_folder_of_many_sizes_needs_few_programs_and_matches_single_runs(tmp_path):
+    jax.clear_caches()  # Or one device could have another file's optimised programs.
     (tmp_path / "in").mkdir()
     sizes = np.random.default_rng(0).integers(1, 129, (30, 2))
     paths = [save_picture(tmp_path / "in" / f"{n}.png", n, size) for n, size in enumerate(sizes)]

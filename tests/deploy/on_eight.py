@@ -10,6 +10,7 @@ import numpy as np
 
 import nstjax
 from nstjax.methods.base import Inputs
+from nstjax.methods.gatys.objective import Goal
 from nstjax.methods.gatys.options import PRESETS
 from nstjax.methods.gatys.painter import GatysPainter
 from nstjax.modules import untuned
@@ -22,6 +23,7 @@ from nstjax.train.programs import compile_step
 from nstjax.train.step import Examples, init_state
 from tests.support import picture
 
+HUGE = jax.ShapeDtypeStruct((4001, 3000, 3), np.float32)  # A prime number of rows.
 _COLLECTIVE = re.compile(
     r"= (.*?) (all-\w+(?:-all)?|reduce-scatter|collective-permute)(?:-start)?\("
 )
@@ -64,26 +66,32 @@ def step(method, encoder, **options):
     return facts(lowered) | {"trained": size_of(trained), "state": 4 * size_of(state)}
 
 
-def gatys(encoder, image):
-    layers = {"style_layers": ["relu1_1"], "content_layers": ["relu2_1"], "encoder": encoder}
-    inputs = Inputs(Picture(image, "content"), (Picture(picture(1), "style"),), (1.0,), ())
-    options = PRESETS["default"].changed(layers | {"style_scale": 0.1})
-    objective = GatysPainter(options).objective(inputs, image.shape[:2])
-    state = descent._initial_state(objective, image, "lbfgs")
-    with untuned():
-        return descent._run.lower(objective, image, state, 1, 0.1, "lbfgs", False)
+def gatys(encoder):
+    """The default objective. Its content target is of the whole size, but is never made."""
+    inputs = Inputs(Picture(picture(0), "content"), (Picture(picture(1), "style"),), (1.0,), ())
+    painter = GatysPainter(PRESETS["default"].changed({"encoder": encoder}))
+    objective = painter.objective(inputs, (48, 48))
+    target = jax.ShapeDtypeStruct((HUGE.shape[0] // 8, HUGE.shape[1] // 8, 512), np.float32)
+    objective = objective.replace(content={"relu4_2": Goal(target, 1.0)})
+
+    def lower():
+        state = descent._initial_state.lower(objective, HUGE, "lbfgs").compile().out_info
+        return descent._run.lower(objective, HUGE, state, 1, 0.1, "lbfgs", False)
+
+    return alone_and_split(lower)
 
 
-def johnson(encoder, image):
+def johnson(encoder):
     model = nstjax.init("johnson", "tiny", width=32, blocks=0)
-    with untuned():
-        return jax.jit(model.apply).lower(model.params, image)
+    return alone_and_split(lambda: jax.jit(model.apply).lower(model.params, HUGE))
 
 
-def split(lower, encoder, devices):
-    image = np.float32(picture(0, 1009, 64) / 255)  # A prime. The content target has 504 rows.
-    with rows.split_over(jax.devices()[:devices]):
-        return facts(lower(encoder, image)) | {"pixels": 1009 * 64}
+def alone_and_split(lower):
+    found = []
+    for count in (1, 8):
+        with rows.split_over(jax.devices()[:count]), untuned():
+            found.append(facts(lower()) | {"pixels": HUGE.size // 3})
+    return found
 
 
 CASES = {
@@ -91,8 +99,8 @@ CASES = {
     "sharded": lambda encoder: step("johnson", encoder, width=16, shard=True),
     "any style": lambda encoder: step("adain", encoder),
     "stylegan": lambda encoder: step("stylegan", encoder),
-    "gatys": lambda encoder: [split(gatys, encoder, n) for n in (1, 8)],
-    "johnson": lambda encoder: [split(johnson, encoder, n) for n in (1, 8)],
+    "gatys": gatys,
+    "johnson": johnson,
 }
 
 if __name__ == "__main__":

@@ -43,7 +43,9 @@ def test_a_gans_step_sends_no_maps(seeded_encoder):
 
 
 def test_split_rows_shrink_the_memory_and_only_the_picture_is_gathered(seeded_encoder):
-    for alone, split in on_eight(seeded_encoder, "gatys", "johnson"):
+    gatys, johnson = on_eight(seeded_encoder, "gatys", "johnson")
+    assert gatys[1]["results"] < gatys[0]["results"] / 4  # The optimiser's state.
+    for alone, split in (gatys, johnson):
         assert split["scratch"] < alone["scratch"] / 4
         assert "all-to-all" not in split["sent"]
         assert max(split["sent"]["all-gather"]) < 3.1 * split["pixels"]

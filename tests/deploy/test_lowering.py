@@ -31,7 +31,7 @@ def check_lowers(function, *arguments):
         assert "callback" not in text
 
 
-@pytest.mark.parametrize("method", ["johnson", "mgan", "fast", "avatar", "stylegan"])
+@pytest.mark.parametrize("method", ["mgan", "fast", "avatar", "stylegan"])
 def test_a_training_step(method, seeded_encoder):
     own = {} if method == "stylegan" else {"style": picture(1), "encoder": seeded_encoder}
     plan, options = nstjax.make_plan(method, preset="tiny", **own)

@@ -70,14 +70,6 @@ def test_the_default_leaves_no_frame_and_no_grid_on_a_smooth_photo():
     photo = np.broadcast_to(np.linspace(0.3, 0.7, 128)[:, None, None], (128, 160, 3))
     light = nstjax.stylize(photo, EXAMPLES / "starry_night.jpg").mean(2)
     inside = light[:, 16:-16]
-    print(
-        "FIG",
-        light[:, 0].mean(),
-        light[:, -1].mean(),
-        inside.mean(),
-        inside.std(),
-        inside.mean(0).std(),
-    )
     for edge in (light[:, 0], light[:, -1]):
         assert abs(edge.mean() - inside.mean()) < 0.5 * inside.std()
     cells = light.reshape(32, 4, 40, 4).mean((0, 2))

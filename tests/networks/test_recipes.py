@@ -65,7 +65,7 @@ def test_a_texture_needs_no_content(tiny, tmp_path):
     options = tiny | {"content": None, "texture": True, "steps": 2}
     model = nstjax.train_model("texture-net", run=tmp_path, **options)
     assert "tone" not in metrics(tmp_path)[0]
-    one, other = model.run(EXAMPLES.images, None, tuned=False)
+    one, other = (model.run(image, None, tuned=False) for image in EXAMPLES.images)
     assert np.array_equal(one, other)
 
 

@@ -28,6 +28,7 @@ def export(parser: argparse.ArgumentParser, argv: Sequence[str]) -> None:
     add("--platforms", nargs="+", metavar="NAME", help="of cpu, cuda and tpu (default: all)")
     add("--shape", metavar="HEIGHTxWIDTH", help="the one size that it paints (default: any)")
     add("--style", nargs="+", metavar="STYLE", help="built in; several are blended")
+    add("--seed", metavar="N", help="of any noise (default: 0)")
 
 
 def card(parser: argparse.ArgumentParser, argv: Sequence[str]) -> None:
