@@ -46,16 +46,17 @@ class Border(NamedTuple):
         return (_gathered(self, x) if rows.parts() == 1 else self._around_split(x)), 0
 
     def _around_split(self, x: Array) -> Array:
-        """Only the rows that are copied travel. For a concatenation XLA would move whole maps."""
-        both, none = (self.margin, self.margin), (0, 0)
-        x, sources = jnp.pad(x, (none, none, both, none), self.copies), self.sources(x.shape[1])  # type: ignore[arg-type]
-        padded = inner = rows.split(jnp.pad(x, (none, both, none, none)))
-        places = lax.broadcasted_iota(np.int32, padded.shape, 1)
-        for place in np.arange(-self.margin, self.margin) % len(sources):
-            # A sum, as the gradient of a slice would be a whole map on every device.
-            line = jnp.where(places == sources[place] + self.margin, inner, 0).sum(1, keepdims=True)
-            padded = jnp.where(places == place, line, padded)
-        return padded
+        """Only the copied rows travel. To slice or join them, XLA would move whole maps."""
+        assert self.copies
+        both, none, sources = (self.margin, self.margin), (0, 0), self.sources(x.shape[1])
+        outer = np.arange(-self.margin, self.margin) % len(sources)
+        picks = jnp.asarray(sources[outer, None] == np.arange(x.shape[1]), x.dtype)
+        lines = jnp.einsum("eh,bhwc->bewc", picks, x, precision="highest")
+        padded = rows.split(jnp.pad(x, (none, both, none, none)))
+        for index, place in enumerate(outer):
+            is_there = np.arange(len(sources))[:, None, None] == place
+            padded = jnp.where(is_there, lines[:, index, None], padded)
+        return jnp.pad(padded, (none, none, both, none), self.copies)
 
     def fold(self, padded: Array) -> Array:
         """The transpose of copying a margin of one pixel, in a form that fuses into one pass."""
