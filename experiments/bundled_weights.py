@@ -14,7 +14,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 
@@ -68,6 +68,12 @@ RECIPES = {
     "msgnet": Recipe(("munch", "picabia", "van-gogh"), 4000),
 }
 
+# A second run, from the float16 model of the first.
+FURTHER = {
+    "style-swap": "--steps 3000",
+    "avatar": "--steps 2500",
+}
+
 
 def command(method: str, data: Path, run: Path) -> list[str]:
     recipe, showcase = RECIPES[method], data / "showcase"
@@ -91,6 +97,12 @@ def command(method: str, data: Path, run: Path) -> list[str]:
     return [sys.executable, "-m", "nstjax", *map(str, words)]
 
 
+def trained(method: str, data: Path, run: Path, flags: list[str]) -> Any:
+    if status := subprocess.call([*command(method, data, run), *flags]):
+        sys.exit(status)
+    return nstjax.load(run)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter, allow_abbrev=False
@@ -111,12 +123,15 @@ def main() -> None:
             share = RECIPES[method].share / sum(RECIPES[m].share for m in methods[index:])
             budget = ["--steps", str(10**8), "--minutes", str(max(left * share, 0.01))]
         run = arguments.runs / method
-        if status := subprocess.call([*command(method, arguments.data, run), *budget, *flags]):
-            sys.exit(status)
+        model = trained(method, arguments.data, run, [*budget, *flags])
+        if method in FURTHER and not budget:
+            nstjax.save(model, start := run / "half.safetensors", half=True, overwrite=True)
+            further = ["--weights", str(start), "--seed", "1", *FURTHER[method].split(), *flags]
+            model = trained(method, arguments.data, run.with_name(f"{method}-further"), further)
         target = bundled_model(method)
         target = arguments.out / target.name if arguments.out else target
         target.parent.mkdir(parents=True, exist_ok=True)
-        nstjax.save(nstjax.load(run), target, half=True, overwrite=True)
+        nstjax.save(model, target, half=True, overwrite=True)
 
 
 if __name__ == "__main__":
