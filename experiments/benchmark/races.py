@@ -164,7 +164,9 @@ def _write_inputs(race: Race, setup: Setup, folder: Path) -> None:
     if race.task == "fast":
         (folder / "microast").symlink_to(setup.microast.resolve())
     if race.worker == "gatys":
-        images = np.concatenate([images, styles])
+        # In a flat sky, rounding alone would decide which of equal pixels wins each pooling.
+        grain = np.random.default_rng(0).normal(0, 1 / 255, images.shape).astype(np.float32)
+        images = np.concatenate([(images + grain).clip(0, 1), styles])
     if race.worker == "stylegan":
         model = seeded_stylegan.save_generator(folder, race.size[0])
         if race.task == "inference":

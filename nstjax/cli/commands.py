@@ -17,8 +17,7 @@ def stylize(**arguments: Any) -> None:
 
 
 def replay(**arguments: Any) -> None:
-    is_run = os.path.isdir(arguments["result"]) or arguments["result"].endswith(".safetensors")
-    (_repeated_work if is_run else _work)("replay", **arguments)
+    _work("replay", **arguments)
 
 
 def encode(**arguments: Any) -> None:
@@ -26,19 +25,19 @@ def encode(**arguments: Any) -> None:
 
 
 def train(**arguments: Any) -> None:
-    _repeated_work("train_model", **arguments)
+    _work("train_model", **arguments)
 
 
 def generate(**arguments: Any) -> None:
-    _repeated_work("generate", **arguments)
+    _work("generate", **arguments)
 
 
 def project(**arguments: Any) -> None:
-    _repeated_work("project", **arguments)
+    _work("project", **arguments)
 
 
 def directions(**arguments: Any) -> None:
-    _repeated_work("find_directions", **arguments)
+    _work("find_directions", **arguments)
 
 
 def evaluate(
@@ -48,18 +47,18 @@ def evaluate(
         raise InputError(f"{entry}: is the entry, so takes no --weights or --method")
     if method:
         find_method(method)
-    scores = _repeated_work("evaluate", weights=entry or weights or method, **arguments)
+    scores = _work("evaluate", weights=entry or weights or method, **arguments)
     print(json.dumps(scores, indent=2))
 
 
 def compare(**arguments: Any) -> None:
-    _print_ranks(_repeated_work("compare", **arguments))
+    _print_ranks(_work("compare", **arguments))
 
 
 def sweep(output: str | None, **arguments: Any) -> None:
     # This process would otherwise take most of a GPU that its workers need.
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
-    rows = _repeated_work("sweep", output=output or "sweep", **arguments)
+    rows = _work("sweep", output=output or "sweep", **arguments)
     if not arguments["dry_run"]:
         return _print_ranks(rows)
     for row in rows:
@@ -123,16 +122,12 @@ def _print_ranks(rows: list[dict[str, Any]]) -> None:
         print()
 
 
-def _repeated_work(function: str, **arguments: Any) -> Any:
-    from nstjax.runtime.memory import reuse_freed_memory
-
-    reuse_freed_memory()
-    return _work(function, **arguments)
-
-
 def _work(function: str, quiet: bool, max_pixels: int | None, **arguments: Any) -> Any:
     from PIL import Image
 
+    from nstjax.runtime.memory import reuse_freed_memory
+
+    reuse_freed_memory()
     if max_pixels is not None:
         if max_pixels < 2:
             raise InputError(f"--max-pixels: should be at least 2, not {max_pixels}")

@@ -1,6 +1,7 @@
 """How much memory there is, how much a call takes, and giving back what is no longer used."""
 
 import ctypes
+import functools
 import platform
 import threading
 import time
@@ -12,6 +13,7 @@ import psutil
 from nstjax.runtime.devices import current_device
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8
+_SECONDS_BETWEEN_TRIMS = 15
 _SECONDS_BETWEEN_LOOKS = 0.001
 _SECONDS_TO_SETTLE = 0.1  # XLA frees an earlier call's buffers only after its result is ready.
 
@@ -47,6 +49,7 @@ def peak_bytes(function: Callable[..., object], *arguments: Any) -> int:
     return max(seen) - seen[0]
 
 
+@functools.cache
 def reuse_freed_memory() -> None:
     """Stop glibc from mapping each large buffer anew: on a CPU, a third of a step is page faults.
 
@@ -55,6 +58,14 @@ def reuse_freed_memory() -> None:
     if platform.libc_ver()[0] == "glibc":
         for parameter, value in ((_M_ARENA_MAX, 1), (_M_MMAP_MAX, 0), (_M_TRIM_THRESHOLD, -1)):
             ctypes.CDLL(None).mallopt(parameter, value)
+        threading.Thread(target=_trim_for_ever, daemon=True).start()
+
+
+def _trim_for_ever() -> None:
+    """A heap that keeps freed memory fragments, and strands whole calls' scratch buffers."""
+    while True:
+        time.sleep(_SECONDS_BETWEEN_TRIMS)
+        release_freed_memory()
 
 
 def release_freed_memory() -> None:

@@ -12,7 +12,6 @@ import jax
 import numpy as np
 
 from nstjax.errors import DivergenceError, InputError, Stopped
-from nstjax.runtime.memory import release_freed_memory
 from nstjax.train.checkpoints import Checkpoints
 from nstjax.train.data import Sampler
 from nstjax.train.journal import Journal
@@ -27,7 +26,6 @@ from nstjax.train.stopping import Stop, Stopper
 _log = logging.getLogger(__name__)
 
 _STEPS_AHEAD = 2
-_SECONDS_BETWEEN_TRIMS = 15
 
 Publish = Callable[[int, Groups, Tree], np.ndarray | None]
 """Stores the model of a step, from its parameters and buffers, and gives its sample picture."""
@@ -145,7 +143,6 @@ class _Records:
         self._layout, self._checkpoints, self._journal = layout, checkpoints, journal
         self._publish, self._step, self._began = publish, step, time.monotonic()
         self._reports: list[Report] = []
-        self._trimmed = self._began
 
     def add(self, report: Report) -> int:
         self._reports.append(report)
@@ -153,10 +150,6 @@ class _Records:
         if len(self._reports) > _STEPS_AHEAD:
             # The devices stay busy, but a stop never has a long queue to wait for.
             jax.block_until_ready(self._reports[-1 - _STEPS_AHEAD])
-        if time.monotonic() - self._trimmed > _SECONDS_BETWEEN_TRIMS:
-            # A heap that keeps freed memory fragments, and strands whole steps' scratch buffers.
-            release_freed_memory()
-            self._trimmed = time.monotonic()
         self._checkpoints.check()
         if self._journal:
             self._journal.advance()
