@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw, ImageOps
 from experiments import ROOT
 
 INSET = (90, 90)
-QUALITY = 72
+QUALITY = 66
 
 
 def cell(

@@ -104,7 +104,8 @@ def main() -> int:
     for name, row in in_waves(jobs, given.together or (32 if given.gpu else 1)):
         print(name, *map(shown, row.cells.values()), sep=" | ", file=sys.stderr, flush=True)
         results.append((name, row))
-    for _, group in itertools.groupby(results, lambda result: result[0].partition("/")[0]):
+    timed = (result for result in results if "Failed" not in result[1].cells)
+    for _, group in itertools.groupby(timed, lambda result: result[0].partition("/")[0]):
         print_table([row for _, row in group])
 
     print("\nGaps, worst first:")

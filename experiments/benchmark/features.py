@@ -67,7 +67,7 @@ FEATURES = {
     "help": Feature("stylize --help"),
     "encode": Feature("encode STYLE -o OUT.safetensors"),
     "export": Feature("export fast -o OUT"),
-    "replay": Feature("replay result.png -o OUT.png -q", (_photos, _result)),
+    "replay": Feature("replay result.png --inputs PHOTO STYLE -o OUT.png -q", (_photos, _result)),
     "folder": Feature("stylize photos STYLE -o OUT -q", (functools.partial(_photos, count=100),)),
     "video": Feature("stylize clip.mp4 STYLE -o OUT.mp4 -q", (_clip,)),
     "generate": Feature("generate --seeds 0-7 -o OUT -q", on_gpu=True),
