@@ -186,6 +186,7 @@ def test_a_stall_is_reported(quick):
 
 
 def test_a_batch_of_pairs_on_two_devices_equals_each_alone(quick, monkeypatch):
+    jax.clear_caches()  # Or one device could have another file's unoptimised programs.
     used, paint = set(), GatysPainter.objective
 
     def spy(*arguments):

@@ -22,11 +22,15 @@ _TRAIN = "--run OUT --content photos --steps 12 --log-every 4 -q"
 
 
 class Feature(NamedTuple):
-    """OUT stands for a new name each time. `inputs` write what the command reads."""
+    """OUT stands for a new name each time. `inputs` write what the command reads.
+
+    One that `repeats` is timed in a running Python too.
+    """
 
     words: str
     inputs: tuple[Callable[[Path], object], ...] = ()
     on_gpu: bool = False
+    repeats: bool = True
 
 
 def _photos(folder: Path, count: int = 12) -> None:
@@ -56,6 +60,14 @@ def _result(folder: Path) -> None:
     )
 
 
+def _classes(folder: Path) -> None:
+    """Small crops of each example picture."""
+    for path in (PHOTO, PAINTING):
+        (own := folder / "classes" / path.stem).mkdir(parents=True)
+        for index, crop in enumerate(np.split(fitted(path, (32 * 20, 32)), 20, 1)):
+            Image.fromarray(crop).save(own / f"{index}.png")
+
+
 def _search(folder: Path) -> None:
     top = {"method": "johnson", "preset": "tiny", "content": "photos", "style": str(PAINTING)}
     grid = {"grid.seed": [0, 1], "grid.learning_rate": [1e-3, 3e-3], "grid.content_weight": [1, 2]}
@@ -64,7 +76,7 @@ def _search(folder: Path) -> None:
 
 
 FEATURES = {
-    "help": Feature("stylize --help"),
+    "help": Feature("stylize --help", repeats=False),
     "encode": Feature("encode STYLE -o OUT.safetensors"),
     "export": Feature("export fast -o OUT"),
     "replay": Feature("replay result.png --inputs PHOTO STYLE -o OUT.png -q", (_photos, _result)),
@@ -73,10 +85,20 @@ FEATURES = {
     "generate": Feature("generate --seeds 0-7 -o OUT -q", on_gpu=True),
     "generate-many": Feature("generate --seeds 0-999 -o OUT -q"),
     "project": Feature("project PHOTO --steps 100 -o OUT.png -q"),
-    "train-johnson": Feature(f"train johnson --style STYLE {_TRAIN}", (_photos,), on_gpu=True),
-    "train-fast": Feature(f"train fast --style photos {_TRAIN}", (_photos,)),
-    "compare": Feature("compare fast adain --content PHOTO --style STYLE -o OUT -q"),
-    "sweep": Feature("sweep sweep.toml --out OUT -q", (_photos, _search)),
+    "evaluate": Feature(
+        "evaluate --content classes --metrics fid --samples 40 -q", (_classes,), repeats=False
+    ),
+    "directions": Feature(
+        "directions --labels classes --classifier-steps 20 --samples 200 -o OUT.safetensors -q",
+        (_classes,),
+        repeats=False,
+    ),
+    "train-johnson": Feature(
+        f"train johnson --style STYLE {_TRAIN}", (_photos,), on_gpu=True, repeats=False
+    ),
+    "train-fast": Feature(f"train fast --style photos {_TRAIN}", (_photos,), repeats=False),
+    "compare": Feature("compare fast adain --content PHOTO --style STYLE -o OUT -q", repeats=False),
+    "sweep": Feature("sweep sweep.toml --out OUT -q", (_photos, _search), repeats=False),
 }
 
 
@@ -98,12 +120,12 @@ def _run(name: str, feature: Feature, setup: Setup, folder: Path) -> Job:
     (cold, _), (warm, gigabytes) = (command(words(), folder, setup.gpu) for _ in range(2))
     cells: dict[str, Any] = {"Feature": name, "Cold, s": cold, "Warm, s": warm, "GB": gigabytes}
     with start_side(sys.executable, "user", folder, setup.gpu) as ask:
-        if repeats := name not in ("help", "compare", "sweep") and not name.startswith("train"):
+        if feature.repeats:
             ask("run", words=words())
         yield None
 
         standing = None
-        if repeats:
+        if feature.repeats:
             cells["Python, s"] = ask("run", words=words())["seconds"]
         if name == "video":
             share = ask("time_frames", size=_VIDEO, count=_FRAMES)["seconds"] / cells["Python, s"]
