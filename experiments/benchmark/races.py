@@ -16,6 +16,7 @@ from experiments.benchmark.sides import start_side
 EAGER = "eager", "eager_channels_last"
 BEST = *EAGER, "compile_channels_last", "onnxruntime"
 COMPILED = "compile_channels_last_bfloat16"
+_REUSING = "nstjax_reusing"  # After `reuse_freed_memory`, as in the command.
 _GPU_TARGETS = {"eager": 2.0, COMPILED: 1.2}
 _EVALUATIONS, _SOONER = 150, 4.0
 _MOST_ERROR = {False: 1e-2, True: 0.25}  # On a CPU and on a GPU. Beyond these it is no rounding.
@@ -80,13 +81,15 @@ def jobs(setup: Setup) -> dict[str, Callable[[Path], Job]]:
 
 def _run(name: str, race: Race, setup: Setup, folder: Path) -> Job:
     _write_inputs(race, setup, folder)
+    # The trainer's side has that heap already.
+    own = ("nstjax",) if setup.gpu or race.task == "training" else ("nstjax", _REUSING)
+    pythons = dict.fromkeys(race.peers, setup.peer_python) | dict.fromkeys(own, sys.executable)
     with contextlib.ExitStack() as stack:
         sides = {
             side: stack.enter_context(
                 start_side(python, race.worker, folder, setup.gpu, race.task, side)
             )
-            for side, python in dict.fromkeys(race.peers, setup.peer_python).items()
-            | {("nstjax", sys.executable)}
+            for side, python in pythons.items()
         }
         first = {"eager": sides["eager"]("prepare")}  # The others read its weights.
         others = sides.keys() - first.keys()
@@ -111,6 +114,9 @@ def _run(name: str, race: Race, setup: Setup, folder: Path) -> Job:
                 "Ratio": np.median(ratios),
                 "Range": f"{ratios.min():.2f} to {ratios.max():.2f}",
                 "Target": target,
+                "With one heap": np.median(times[peer] / times[_REUSING])
+                if _REUSING in own
+                else None,
                 "First call, s": first["nstjax"]["seconds"],
                 "Peer, GB": rounds[-1][peer]["gigabytes"],
                 "nstjax, GB": rounds[-1]["nstjax"]["gigabytes"],

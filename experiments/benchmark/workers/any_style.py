@@ -98,7 +98,10 @@ class NstjaxSide(Racer):
             model = nstjax.load("fast")
             code = model.encode_style(style[0])
             return lambda: model(images, code).block_until_ready()
-        files, weights = sorted(self.folder.glob("eager.*.safetensors")), self.folder / "model"
+        files, weights = (
+            sorted(self.folder.glob("eager.*.safetensors")),
+            self.folder / f"model-{self.name}",
+        )
         model = nstjax.import_model(files, weights, overwrite=True)
         if self.task != "training":
             return lambda: model(images, model.encode_style(style[0])).block_until_ready()

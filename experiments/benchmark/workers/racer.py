@@ -29,7 +29,7 @@ class Racer:
             self.work = self.start(np.load(self.folder / "images.npy"))
             np.save(self.folder / f"{self.name}.npy", self.as_array(self.work()))
 
-        if self.name != "nstjax":
+        if not self.name.startswith("nstjax"):
             import torch
 
             torch.backends.cudnn.benchmark = True
@@ -60,11 +60,11 @@ class Racer:
 
 def race(ours: Callable[..., Racer], theirs: Callable[..., Racer]) -> None:
     folder, task, name = sys.argv[1:]
-    if name == "nstjax" and task in ("training", "penalised"):
+    if name == "nstjax_reusing" or (name, task) == ("nstjax", "training"):
         from nstjax.runtime.memory import reuse_freed_memory
 
         reuse_freed_memory()  # As the command does.
-    serve((ours if name == "nstjax" else theirs)(Path(folder), task, name))
+    serve((ours if name.startswith("nstjax") else theirs)(Path(folder), task, name))
 
 
 def _in_float32() -> contextlib.AbstractContextManager:

@@ -52,7 +52,7 @@ class TorchTraining(TorchSide):
         trainer = self.peer.Trainer(
             self.generator, critic, pytorch_layout(self.name), pytorch_device()
         )
-        return lambda: trainer.step(images, r1=self.task == "penalised")
+        return lambda: trainer.step(images, r1=False)
 
 
 class NstjaxInference(Racer):
@@ -76,7 +76,7 @@ class NstjaxTraining(Racer):
         plan, options = nstjax.make_plan(
             "stylegan", preset="paper", weights=self.folder, batch=len(images)
         )
-        return training_step(plan, options, images, like_step=int(self.task != "penalised"))
+        return training_step(plan, options, images, like_step=1)  # One with no R1 pass.
 
 
 if __name__ == "__main__":
