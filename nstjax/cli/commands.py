@@ -76,9 +76,13 @@ def import_model(**arguments: Any) -> None:
     nstjax.import_model(**arguments)
 
 
-def export(model: str, **arguments: Any) -> None:
+def export(
+    model: str | None, method: str | None = None, weights: str | None = None, **arguments: Any
+) -> None:
+    if len(named := list(filter(None, (model, method, weights)))) > 1:
+        raise InputError(f"{' and '.join(named)}: name one model; --weights implies the method")
     with messages_on_stderr(quiet=False):
-        nstjax.export(model, **arguments)
+        nstjax.export(*named, **arguments)
 
 
 def card(model: str) -> None:

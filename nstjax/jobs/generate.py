@@ -112,7 +112,7 @@ class _Job:
                     seed = str(source) if isinstance(source, int) else None
                     save(output, image, self._recipe([source], seed))
                 advance(len(part))
-        _log.info("Saved %d pictures in %s", len(tasks), folder)
+        _log.info("Saved %d picture%s in %s", len(tasks), "s" * (len(tasks) != 1), folder)
 
     def figure(self, path: Path) -> np.ndarray:
         output = Output(path, self._overwrite)

@@ -84,6 +84,8 @@ def test_a_generator_takes_latents_and_a_truncation(tmp_path):
     ("words", "message"),
     [
         (["gatys"], "gatys: is no model file"),
+        (["--method", "gatys"], "gatys: is no model file"),
+        (["cin", "--weights", "mine"], "cin and mine: name one model"),
         (["--platforms", "gpu"], "--platforms: choose from cpu, cuda, tpu"),
         (["--shape", "0x64"], "--shape: should be HEIGHTxWIDTH"),
         (["stylegan", "--shape", "64x64"], "--shape: a generator takes none"),

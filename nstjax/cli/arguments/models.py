@@ -21,9 +21,11 @@ def export(parser: argparse.ArgumentParser, argv: Sequence[str]) -> None:
         "model",
         metavar="METHOD|FILE|RUN",
         nargs="?",
-        default=DEFAULT_METHOD,
-        help="(default: %(default)s)",
+        default=None,
+        help=f"(default: {DEFAULT_METHOD})",
     )
+    add("--method", help="in place of the first argument")
+    add("--weights", metavar="FILE|RUN", help="the same; implies the method")
     add_saving(parser)
     add("--platforms", nargs="+", metavar="NAME", help="of cpu, cuda and tpu (default: all)")
     add("--shape", metavar="HEIGHTxWIDTH", help="the one size that it paints (default: any)")
