@@ -72,6 +72,7 @@ RECIPES = {
 FURTHER = {
     "style-swap": "--steps 3000",
     "avatar": "--steps 2500",
+    "diversified": "--steps 4000",
     "texture-net": "--steps 2000 --content-weight 1.2 --tone-weight 0.8",
 }
 
